@@ -1,0 +1,1 @@
+"""Frozen values that the other layers pass along, and the arithmetic on them."""

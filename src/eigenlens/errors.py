@@ -1,0 +1,33 @@
+"""The errors that eigenlens raises on purpose. Each message says what, where and what to do."""
+
+from __future__ import annotations
+
+import importlib
+from types import ModuleType
+
+
+class EigenlensError(Exception):
+    """Base class. The command line prints these as one message, with no traceback."""
+
+
+class InputError(EigenlensError, ValueError):
+    """The data, a file or an argument cannot be used as given."""
+
+
+class TooLargeError(EigenlensError, MemoryError):
+    """The request is past a stated limit, or would not fit in memory."""
+
+
+class MissingExtraError(EigenlensError, ImportError):
+    """An optional dependency is not installed."""
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or name the command that installs it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f"This needs the '{extra}' extra. In the eigenlens folder, run: "
+            f'pip install ".[{extra}]"'
+        ) from error
