@@ -32,6 +32,7 @@ class Model:
     whiten: bool = False
     missing: Missing = "error"
     feature_names: tuple[str, ...] | None = None
+    gap_axes: np.ndarray | None = None  # (r, p) shrunken axes that filled the training data's gaps
 
     @property
     def n_components(self) -> int:

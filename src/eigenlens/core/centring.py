@@ -1,0 +1,63 @@
+"""How the data's columns become the working matrix that the solvers decompose."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlens.core.moments import Moments
+
+EPSILON = float(np.finfo(np.float64).eps)
+_SINGLE_EPSILON = float(np.finfo(np.float32).eps)
+
+
+@dataclass(frozen=True, eq=False)
+class Centring:
+    """The working matrix is `sqrt(weight) * (x - origin - offset) * factor`.
+
+    `origin` is all zero where the means are so small that they can come off after a product.
+    """
+
+    origin: np.ndarray
+    offset: np.ndarray
+    factor: np.ndarray  # 0 for a constant column
+    unit: float  # a working singular value times this is a standard deviation
+    squares: np.ndarray  # of each working column
+    rounding: np.ndarray  # the part of `squares` that the data's own rounding could explain
+    column_deviations: np.ndarray
+
+    @classmethod
+    def of(cls, moments: Moments, scale: bool, single: bool) -> Centring:
+        norms = np.sqrt(moments.squares) * moments.unit
+        root_dof = moments.dof**0.5
+        mean = moments.mean
+        # Rounding errors fill a random matrix, whose norm exceeds that of one column by this.
+        grain = (_SINGLE_EPSILON if single else EPSILON) * (1 + (len(mean) / moments.rows) ** 0.5)
+        mean_norms = np.abs(mean) * moments.weight**0.5
+        if scale:
+            # Scaling would blow a column that differs only in its last bit up to full size.
+            norms[norms <= mean_norms * (0.5 * EPSILON)] = 0.0
+            factor = np.divide(1.0, norms, out=np.zeros(len(norms)), where=norms > 0)
+            unit = 1.0
+        else:
+            largest = norms.max()
+            power = 1.0 if 1e-50 < largest < 1e50 else float(np.ldexp(1.0, _exponent(largest)))
+            factor = (norms > 0) / power
+            unit = power / root_dof
+        squares = (norms * factor) ** 2
+        arithmetic = 4 * grain**2 + (4 + len(mean)) * EPSILON**2
+        rounding = arithmetic * squares + (0.5 * grain * mean_norms * factor) ** 2
+        if (mean_norms * factor <= 4 * norms * factor).all():
+            origin, offset = np.zeros(len(mean)), mean
+        else:
+            origin, offset = mean, moments.offset - (mean - moments.origin)
+        return cls(origin, offset, factor, unit, squares, rounding, norms / root_dof)
+
+    def rounding_along(self, axes: np.ndarray) -> np.ndarray:
+        """The sum of squares that rounding alone could give each axis (one per row)."""
+        return np.einsum("ij,ij,j->i", axes, axes, self.rounding)
+
+
+def _exponent(value: float) -> int:
+    return int(np.clip(np.frexp(value)[1], -1000, 1000))

@@ -1,0 +1,75 @@
+"""Order, sign and null components, settled here for every solver."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlens.core.centring import Centring
+
+_SIGN_TIE = 1e-9
+_SINGLE_SIGN_TIE = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """The leading components of the working matrix that are not null, largest first."""
+
+    squares: np.ndarray  # (m,) squared singular values
+    axes: np.ndarray  # (m, p)
+    total: float
+    complete: bool  # whether every other component is null
+
+    @classmethod
+    def settle(
+        cls, squares: np.ndarray, axes: np.ndarray, centring: Centring, complete: bool
+    ) -> Spectrum:
+        """Sort a solver's components and drop those below the data's own rounding."""
+        if len(squares) and (
+            squares.min() <= centring.rounding.max() or (squares[1:] > squares[:-1]).any()
+        ):
+            order = np.argsort(-squares, kind="stable")
+            order = order[(squares > centring.rounding_along(axes))[order]]
+            # A null axis on large columns may outweigh real ones on small columns.
+            complete |= len(order) < len(squares) and squares.min() <= centring.rounding.min()
+            squares, axes = squares[order], axes[order]
+        total = squares.sum() if complete else centring.squares.sum()
+        return cls(squares, axes, float(total), complete)
+
+    def residual(self, k: int) -> float:
+        """The sum of squares past the first k components."""
+        unseen = 0.0 if self.complete else max(self.total - self.squares.sum(), 0.0)
+        return float(self.squares[k:].sum() + unseen)
+
+    def leading(self, k: int, live: np.ndarray, single: bool) -> tuple[np.ndarray, np.ndarray]:
+        """k sums of squares and signed orthonormal axes, made up with null ones where needed."""
+        squares, axes = self.squares[:k], self.axes[:k]
+        if len(squares) < k:
+            axes = np.vstack([axes, _null_axes(axes, k - len(axes), live)])
+            squares = np.concatenate([squares, np.zeros(k - len(squares))])
+        signs = _signs(axes, _SINGLE_SIGN_TIE if single else _SIGN_TIE)
+        signed = np.empty(axes.shape, np.float32 if single else np.float64)
+        return squares, np.multiply(axes, signs[:, None], out=signed)
+
+
+def _signs(axes: np.ndarray, tie: float) -> np.ndarray:
+    """Make each largest entry positive; among entries that tie for largest, the first."""
+    high, low = axes.max(axis=1), -axes.min(axis=1)
+    signs = np.where(high >= low, 1.0, -1.0)
+    for row in np.flatnonzero(np.abs(high - low) <= tie * high):
+        sizes = np.abs(axes[row])
+        signs[row] = np.sign(axes[row, np.argmax(sizes >= (1 - tie) * sizes.max())])
+    return signs
+
+
+def _null_axes(axes: np.ndarray, count: int, live: np.ndarray) -> np.ndarray:
+    """Axes across the rest of space that depend on the span of `axes` alone, not on the solver."""
+    mixed = min(count, int(live.sum()) - len(axes))
+    null = np.zeros((count, len(live)))
+    null[:mixed, live] = np.random.default_rng(0).standard_normal((mixed, int(live.sum())))
+    for _ in range(2 if mixed else 0):
+        rest = null[:mixed] - (null[:mixed] @ axes.T) @ axes
+        null[:mixed, live] = np.linalg.qr(rest[:, live].T)[0].T
+    null[np.arange(mixed, count), np.flatnonzero(~live)[: count - mixed]] = 1.0
+    return null

@@ -1,0 +1,29 @@
+"""When and how Numba is brought in. Loading it takes about half a second; compiling, seconds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+_least_saving = 0.01
+
+
+def expect_single_use() -> None:
+    """Say that this process does one job, so a kernel has one call in which to repay loading."""
+    global _least_saving
+    _least_saving = 0.6
+
+
+def worth_compiling(seconds_saved: float) -> bool:
+    return seconds_saved > _least_saving
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile without the GIL. Numba keys its disk cache by CPU model and features."""
+    from numba import njit
+
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:  # no writable place for the cache
+        return njit(**options)(function)

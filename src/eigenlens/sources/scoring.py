@@ -1,0 +1,89 @@
+"""A fitted model applied to rows: their scores, and the rows that scores stand for."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from eigenlens.core.arrays import beside, namespace
+from eigenlens.core.memory import require_memory
+from eigenlens.core.model import Model
+from eigenlens.kernels.threads import parallel_map, shares, spans
+from eigenlens.sources import resident
+from eigenlens.sources.base import Resident
+from eigenlens.sources.gaps import complete, has_gaps
+
+
+def transform(model: Model, values: Any) -> Any:
+    """The scores of a matrix (or a `Resident`) whose columns are in the model's order."""
+    source = _source(model, values)
+    matrix = model.components.T
+    if model.scaled:
+        matrix = matrix / model.scale[:, None]
+    if model.whiten:
+        matrix = matrix / np.where(model.deviations > 0, model.deviations, np.inf)
+    single = source.single and model.components.dtype == np.float32
+    dtype = np.float32 if single else np.float64
+    require_memory(
+        source.n_rows * model.n_components * (4 if single else 8),
+        f"{source.n_rows:,} x {model.n_components:,} scores",
+        "Keep fewer components, or transform the rows in batches.",
+    )
+    # A mean near 0 can come off after the product at no cost in precision, which saves a pass.
+    near = (np.abs(model.mean) <= 4 * model.column_deviations).all()
+    zero = np.zeros(model.n_features)
+    origin, offset = (zero, model.mean) if near else (model.mean, zero)
+    if single and (model.scaled or model.whiten) and not np.abs(matrix).max(initial=0) < 1e30:
+        scores = source.project(origin, offset, matrix.astype(np.float64))
+        return namespace(scores).astype(scores, namespace(scores).float32)
+    return source.project(origin, offset, matrix.astype(dtype, copy=False))
+
+
+def restore(model: Model, scores: Any) -> Any:
+    """Rows in the data's own units, from the scores of all the model's components."""
+    xp = namespace(scores)
+    single = scores.dtype == xp.float32 and model.components.dtype == np.float32
+    matrix = model.components
+    if model.whiten:
+        matrix = matrix * model.deviations[:, None]
+    if model.scaled:
+        matrix = matrix * model.scale
+    if xp is not np:
+        rows = xp.astype(scores, xp.float64) @ beside(scores, matrix.astype(np.float64))
+        return xp.astype(rows + beside(scores, model.mean), xp.float32 if single else xp.float64)
+    dtype = np.dtype(np.float32 if single else np.float64)
+    n_rows, width = len(scores), model.n_features
+    require_memory(
+        n_rows * width * dtype.itemsize,
+        f"{n_rows:,} x {width:,} restored values",
+        "Restore the rows in batches.",
+    )
+    restored = np.empty((n_rows, width), dtype)
+    matrix, mean = matrix.astype(dtype, copy=False), model.mean.astype(dtype)
+    depth = max(min(4 * len(matrix), 1024), 65536 // width, 16)
+
+    def fill(share: slice) -> None:
+        for rows in spans(share.stop, depth, share.start):
+            np.matmul(scores[rows].astype(dtype, copy=False), matrix, out=restored[rows])
+            restored[rows] += mean
+
+    parallel_map(fill, shares(n_rows, 250_000 // width + 1))
+    return restored
+
+
+def squared_distances(model: Model, values: Any) -> np.ndarray:
+    """Each row's squared distance from the mean, in scaled units."""
+    return _source(model, values).squared_norms(model.mean, 1 / model.scale)
+
+
+def filled(model: Model, values: Any) -> Any:
+    """`values` with each gap set to its expected value given the rest of its row."""
+    return complete(model, values) if has_gaps(values) else values
+
+
+def _source(model: Model, values: Any) -> Resident:
+    source = values if isinstance(values, Resident) else resident(values, None, model.feature_names)
+    if model.missing == "impute" and has_gaps(source.values):
+        return type(source)(complete(model, source.values), None, source.place)
+    return source
