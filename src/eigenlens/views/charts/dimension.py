@@ -1,0 +1,138 @@
+"""Charts against the number of components: scree, cumulative variance, cross-validated score."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from eigenlens.core.model import Model
+from eigenlens.core.results import Sweep
+from eigenlens.views import wording
+from eigenlens.views.charts.marks import Axis, Band, Bars, Chart, Dots, Guide, Line, Mark, Note
+from eigenlens.views.colours import BLUE, FAINT, INK, MUTED, ORANGE
+from eigenlens.views.tables import variance_frame
+
+THRESHOLDS = (0.90, 0.95, 0.99)
+MOST_DOTS = 30
+K_TITLE = "Number of components"
+
+
+def components_for(model: Model, share: float) -> int | None:
+    """The fewest components that hold this share of the variance, if that many were computed."""
+    reached = np.flatnonzero(model.cumulative_ratios >= share - 1e-12)
+    return int(reached[0]) + 1 if len(reached) else None
+
+
+def scree_chart(model: Model, k: int, rules: Mapping[str, int]) -> Chart:
+    shown = min(model.n_components, max(20, k + k // 2))
+    ratios = variance_frame(model)["ratio"].to_numpy()[:shown]
+    ks = np.arange(1, shown + 1)
+    marks: list[Mark] = [Bars(ks[:k], ratios[:k], BLUE, "Kept" if k < shown else "")]
+    if k < shown:
+        marks.append(Bars(ks[k:], ratios[k:], FAINT, "Left out"))
+    marks += _rule_marks(ks, ratios, rules)
+    return Chart(
+        "Variance of each component",
+        Axis("Component", 0.3, shown + 0.7, "whole"),
+        Axis("Share of variance", 0, 1.15 * float(ratios[0]) or 1.0, "percent"),
+        marks,
+        tips=[(i, r, f"PC{i}: {wording.percent(r)}") for i, r in enumerate(ratios.tolist(), 1)],
+    )
+
+
+def cumulative_chart(model: Model, k: int | None) -> Chart:
+    needed = components_for(model, THRESHOLDS[-1]) or model.n_components
+    shown = min(model.n_components, max(10, int(1.2 * max(needed, k or 0))))
+    shares = variance_frame(model)["cumulative_ratio"].to_numpy()[:shown]
+    ks = np.arange(1, shown + 1)
+    marks: list[Mark] = [Guide("y", share) for share in THRESHOLDS]
+    marks += _curve(ks, shares)
+    reached: dict[int, list[str]] = {}
+    for share in THRESHOLDS:
+        if count := components_for(model, share):
+            reached.setdefault(count, []).append(f"{share:.0%}")
+    marks += [Dots(np.array([*reached]), shares[[count - 1 for count in reached]], INK, 3.5)]
+    if k:
+        marks += _choice(k, shares[k - 1], f"{k} kept: {wording.percent(shares[k - 1])}")
+    for count, texts in reached.items():
+        marks.append(Note(count, shares[count - 1], f"{wording.listed(texts)} at {count}"))
+    return Chart(
+        "Cumulative variance",
+        _k_axis(ks),
+        Axis("Share of variance kept", 0, 1.08, "percent"),
+        marks,
+        tips=[
+            (i, share, f"{wording.counted(i, 'component')}: {wording.percent(share)}")
+            for i, share in enumerate(shares.tolist(), 1)
+        ],
+    )
+
+
+def sweep_chart(sweep: Sweep, rules: Mapping[str, int]) -> Chart:
+    ks, mean, spread = sweep.ks, sweep.mean, sweep.std
+    at = dict(zip(ks.tolist(), mean.tolist(), strict=True))
+    chosen, best = sweep.chosen_k, sweep.best_k
+    marks: list[Mark] = [Band(ks, mean - spread, mean + spread), *_curve(ks, mean)]
+    marks += _choice(chosen, at[chosen], f"{chosen} chosen: {wording.score(sweep, at[chosen])}")
+    if best != chosen:
+        marks.append(Dots(np.array([best]), np.array([at[best]]), INK, 3.5))
+        marks.append(Note(best, at[best], f"best at {best}: {wording.score(sweep, at[best])}"))
+    axis = _score_axis(sweep)
+    marks += _rule_marks(ks[mean >= axis.low], mean[mean >= axis.low], rules)
+    return Chart(
+        f"{sweep.classifier} {sweep.metric} by cross-validation",
+        _k_axis(ks),
+        axis,
+        marks,
+        tips=[
+            (k, m, f"k = {k}: {wording.score(sweep, m)} ± {wording.score(sweep, s)}")
+            for k, m, s in zip(ks.tolist(), mean.tolist(), spread.tolist(), strict=True)
+            if np.isfinite(m)
+        ],
+    )
+
+
+def plateau_chart(sweep: Sweep) -> Chart | None:
+    """The top of the curve enlarged, where its climb is so tall that the spread cannot be seen."""
+    band = 12 * np.nanmedian(sweep.std)
+    near = (sweep.mean >= np.nanmax(sweep.mean) - band) | (sweep.ks == sweep.chosen_k)
+    if near.sum() < 5 or np.nanmax(sweep.mean) - np.nanmin(sweep.mean) < 3 * band or band == 0:
+        return None
+    top = Sweep(sweep.ks[near], sweep.scores[near], sweep.classifier, sweep.metric, sweep.n_rows)
+    chart = sweep_chart(top, {})
+    return Chart("The top of the curve, enlarged", chart.x, chart.y, chart.marks, tips=chart.tips)
+
+
+def _score_axis(sweep: Sweep) -> Axis:
+    low, high = np.nanmin(sweep.mean - sweep.std), np.nanmax(sweep.mean + sweep.std)
+    room = float(high - low) or 0.05
+    title = (
+        f"{sweep.metric[:1].upper()}{sweep.metric[1:]} (mean ± sd of {sweep.scores.shape[1]} folds)"
+    )
+    style = "percent" if wording.is_share(sweep) else "plain"
+    return Axis(title, float(low) - 0.06 * room, float(high) + 0.14 * room, style)
+
+
+def _k_axis(ks: np.ndarray) -> Axis:
+    room = max(0.4, 0.03 * float(ks[-1] - ks[0]))
+    return Axis(K_TITLE, float(ks[0]) - room, float(ks[-1]) + room, "whole")
+
+
+def _curve(ks: np.ndarray, values: np.ndarray) -> list[Mark]:
+    return [Line(ks, values), Dots(ks, values)] if len(ks) <= MOST_DOTS else [Line(ks, values)]
+
+
+def _choice(k: int, value: float, text: str) -> list[Mark]:
+    dot = Dots(np.array([k]), np.array([value]), ORANGE, 5.0)
+    return [dot, Note(k, value, text, ORANGE, bold=True)]
+
+
+def _rule_marks(ks: np.ndarray, values: np.ndarray, rules: Mapping[str, int]) -> list[Mark]:
+    marks: list[Mark] = []
+    for k in sorted(set(rules.values()) & set(ks.tolist())):
+        titles = [title for title, count in rules.items() if count == k]
+        text = ", ".join(titles) if len(titles) <= 2 else f"{len(titles)} rules"
+        value = values[ks == k]
+        marks += [Dots(np.array([k]), value, MUTED), Note(k, value[0], f"{text}: {k}", MUTED)]
+    return marks

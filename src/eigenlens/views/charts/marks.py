@@ -1,0 +1,112 @@
+"""The vocabulary of charts. figures/draw.py and report/assets/marks.js draw every mark."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from eigenlens.views.colours import BLUE, INK, Colouring
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    low: float
+    high: float
+    style: str = "plain"  # or "whole", "percent", "log"
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """NaN breaks the line. A name puts it in the legend."""
+
+    x: np.ndarray
+    y: np.ndarray
+    colour: str = BLUE
+    width: float = 2.0
+    name: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    x: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    colour: str = BLUE
+
+
+@dataclass(frozen=True, eq=False)
+class Bars:
+    x: np.ndarray
+    y: np.ndarray
+    colour: str = BLUE
+    name: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Dots:
+    x: np.ndarray
+    y: np.ndarray
+    colour: str = BLUE
+    radius: float = 3.0
+    name: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """A point for every row, coloured by a column."""
+
+    x: np.ndarray
+    y: np.ndarray
+    colouring: Colouring | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Arrows:
+    """From the origin."""
+
+    x: np.ndarray
+    y: np.ndarray
+    colour: str = BLUE
+
+
+@dataclass(frozen=True)
+class Guide:
+    """A dashed line across the chart, where `axis` ("x" or "y") takes this value."""
+
+    axis: str
+    value: float
+
+
+@dataclass(frozen=True)
+class Note:
+    """Text near a point. Earlier notes choose their place first; one with no room is left out."""
+
+    x: float
+    y: float
+    text: str
+    colour: str = INK
+    bold: bool = False
+    outward: bool = False  # prefers the side away from the origin
+
+
+Mark = Line | Band | Bars | Dots | Cloud | Arrows | Guide | Note
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    marks: Sequence[Mark]
+    equal: bool = False  # a unit is as long on both axes
+    tips: Sequence[tuple[float, float, str]] = ()  # what the report shows near the pointer
+
+
+def spanning(title: str, values: Any, style: str = "plain", margin: float = 0.06) -> Axis:
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    room = margin * (high - low) or 0.05 * abs(high) or 1.0
+    return Axis(title, low - room, high + room, style)

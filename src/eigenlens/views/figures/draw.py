@@ -1,0 +1,155 @@
+"""Draw a chart's marks on Matplotlib axes."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib import ticker
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba_array
+from matplotlib.lines import Line2D
+from matplotlib.markers import MarkerStyle
+
+from eigenlens.views import colours, wording
+from eigenlens.views.charts.marks import (
+    Arrows,
+    Axis,
+    Band,
+    Bars,
+    Chart,
+    Cloud,
+    Dots,
+    Guide,
+    Line,
+    Mark,
+    Note,
+)
+from eigenlens.views.figures.lettering import add_legend, frame, literal
+from eigenlens.views.figures.notes import NotePlacer
+
+MARKER_CODES = dict(zip(colours.MARKERS, "o^sPDv", strict=True))
+POINTS_PER_PIXEL = 0.75
+MOST_VECTOR_POINTS = 5000
+
+
+def draw_chart(chart: Chart, ax: Axes) -> Axes:
+    frame(ax, chart.title, chart.x.title, chart.y.title)
+    ax.set(xscale=_scale(chart.x), yscale=_scale(chart.y))
+    ax.grid(color=colours.GRID, linewidth=0.8)
+    drawn = [(_draw_mark(mark, ax), getattr(mark, "name", "")) for mark in chart.marks]
+    if named := [(artist, name) for artist, name in drawn if artist and name]:
+        handles, names = zip(*named, strict=True)
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.13), "ncols": min(len(names), 4)}
+        add_legend(ax, handles, names, **place)
+    for spec, axis, zero_line in ((chart.x, ax.xaxis, ax.axvline), (chart.y, ax.yaxis, ax.axhline)):
+        _set_ticks(spec, axis)
+        if spec.style == "plain" and spec.low < -0.05 * spec.high < 0:
+            zero_line(0, color=colours.FAINT, linewidth=0.8, zorder=0.8)
+    ax.set(xlim=(chart.x.low, chart.x.high), ylim=(chart.y.low, chart.y.high))
+    if chart.equal:
+        ax.set_aspect("equal")
+    if notes := [mark for mark in chart.marks if isinstance(mark, Note)]:
+        ax.add_artist(NotePlacer(ax, notes, np.vstack([_outline(mark) for mark in chart.marks])))
+    return ax
+
+
+def _scale(axis: Axis) -> str:
+    return "log" if axis.style == "log" else "linear"
+
+
+def _set_ticks(spec: Axis, axis: Any) -> None:
+    if spec.style == "whole":
+        axis.set_major_locator(ticker.MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    elif spec.style == "percent":
+        axis.set_major_locator(ticker.MaxNLocator(7, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(lambda share, _: f"{100 * share:.6g}%" if share < 1.0001 else "")
+
+
+def _draw_mark(mark: Mark, ax: Axes) -> Artist | None:
+    """Returns what stands for the mark in a legend."""
+    match mark:
+        case Line():
+            width = mark.width * POINTS_PER_PIXEL
+            return ax.plot(mark.x, mark.y, color=mark.colour, linewidth=width)[0]
+        case Dots():
+            size = 2 * mark.radius * POINTS_PER_PIXEL
+            return ax.plot(mark.x, mark.y, "o", color=mark.colour, ms=size, mew=0, zorder=3)[0]
+        case Bars():
+            return ax.bar(mark.x, mark.y, color=mark.colour, linewidth=0)[0]
+        case Band():
+            ax.fill_between(mark.x, mark.low, mark.high, color=mark.colour, alpha=0.18, linewidth=0)
+        case Guide():
+            line = ax.axvline if mark.axis == "x" else ax.axhline
+            line(mark.value, color=colours.MUTED, linewidth=0.7, linestyle=(0, (4, 3)))
+        case Arrows():
+            style = {"arrowstyle": "-|>", "color": mark.colour, "shrinkA": 0, "shrinkB": 0, "lw": 1}
+            for end in zip(mark.x, mark.y, strict=True):
+                ax.annotate("", end, (0, 0), arrowprops=style, zorder=4, in_layout=False)
+        case Cloud():
+            _draw_cloud(mark, ax)
+    return None
+
+
+def _draw_cloud(cloud: Cloud, ax: Axes) -> None:
+    order = colours.drawing_order(len(cloud.x))
+    radius, opacity = colours.point_style(len(order))
+    points = ax.scatter(
+        cloud.x[order],
+        cloud.y[order],
+        s=(2 * radius * POINTS_PER_PIXEL) ** 2,
+        color=colours.BLUE,
+        alpha=opacity,
+        linewidths=0,
+        rasterized=len(order) > MOST_VECTOR_POINTS,
+        zorder=2,
+    )
+    match cloud.colouring:
+        case colours.Gradient(title, values, low, high):
+            ramp = LinearSegmentedColormap.from_list("ramp", colours.RAMP)
+            key = ScalarMappable(Normalize(low, high), ramp.with_extremes(bad=colours.UNKNOWN))
+            points.set_color(key.to_rgba(values[order]).tolist())
+            clipped = np.nanmin(values) < low or np.nanmax(values) > high
+            bar = ax.figure.colorbar(key, ax=ax, aspect=30, extend="both" if clipped else "neither")
+            bar.set_label(title, **literal(title))
+            bar.ax.tick_params(color=colours.FAINT, labelcolor=colours.MUTED, labelsize=9)
+            bar.ax.set_frame_on(False)
+        case colours.Classes(title, codes, swatches):
+            points.set_color(to_rgba_array([s.colour for s in swatches])[codes[order]].tolist())
+            styles = [MarkerStyle(MARKER_CODES[swatch.marker]) for swatch in swatches]
+            if len({swatch.marker for swatch in swatches}) > 1:
+                paths = [style.get_path().transformed(style.get_transform()) for style in styles]
+                points.set_paths([paths[code] for code in codes[order]])
+            add_legend(
+                ax,
+                [
+                    Line2D([], [], color=swatch.colour, marker=style, linestyle="", mew=0, ms=7)
+                    for swatch, style in zip(swatches, styles, strict=True)
+                ],
+                [wording.shortened(swatch.name) for swatch in swatches],
+                title,
+                loc="upper left",
+                bbox_to_anchor=(1, 1),
+                ncols=math.ceil(len(swatches) / 21),
+                handletextpad=0.1,
+                columnspacing=0.6,
+            )
+
+
+def _outline(mark: Mark) -> np.ndarray:
+    """Points that a label should avoid covering."""
+    if isinstance(mark, Note):
+        return np.array([[mark.x, mark.y]])
+    if isinstance(mark, Guide | Band) or (isinstance(mark, Cloud) and len(mark.x) > 500):
+        return np.empty((0, 2))
+    ends = np.stack([mark.x, mark.y], axis=1)
+    if isinstance(mark, Cloud | Dots):
+        return ends
+    if isinstance(mark, Line):
+        starts, ends = ends[:-1], ends[1:]
+    else:
+        starts = ends * ([1, 0] if isinstance(mark, Bars) else [0, 0])
+    return np.linspace(starts, ends, max(2, 600 // max(len(ends), 1))).reshape(-1, 2)
