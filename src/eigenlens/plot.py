@@ -18,8 +18,7 @@ from eigenlens.views.charts import dimension, rows, variables
 from eigenlens.views.charts.marks import Chart
 from eigenlens.views.figures import pictures
 from eigenlens.views.figures.bars import draw_loading_bars
-from eigenlens.views.figures.draw import draw_chart
-from eigenlens.views.figures.files import SIZE
+from eigenlens.views.figures.draw import draw_chart, figure_size
 from eigenlens.views.figures.given import Given
 from eigenlens.views.outliers import CONFIDENCE
 
@@ -96,15 +95,19 @@ def cumulative(fitted: Any, *, ax: Axes | None = None) -> Axes:
     return _draw(dimension.cumulative_chart(given.model, given.k if given.study else None), ax)
 
 
-def accuracy(result: Any, *, ax: Axes | None = None) -> Axes:
-    """A Sweep's or a Study's score against k, with its spread over the folds."""
+def accuracy(result: Any, *, enlarged: bool = False, ax: Axes | None = None) -> Axes:
+    """A Sweep's or a Study's score against k, with its spread over the folds.
+
+    `enlarged` shows only the top of the curve, if its climb would hide the spread.
+    """
     sweep, rules = (result.sweep, result.rules) if isinstance(result, Findings) else (result, {})
     if not isinstance(sweep, Sweep):
         raise InputError(
             "There is no sweep to plot. Pass the result of eigenlens.sweep, "
             "or a Study that was made with labels."
         )
-    return _draw(dimension.sweep_chart(sweep, rules), ax)
+    plateau = dimension.plateau_chart(sweep) if enlarged else None
+    return _draw(plateau or dimension.sweep_chart(sweep, rules), ax)
 
 
 def correlation_circle(
@@ -202,14 +205,14 @@ def projection(fitted: Any, X: Any = None, *, ax: Axes | None = None) -> Axes:
 
 
 def _draw(chart: Chart, ax: Axes | None) -> Axes:
-    return draw_chart(chart, _axes(ax))
+    return draw_chart(chart, _axes(ax, chart))
 
 
-def _axes(ax: Axes | None) -> Axes:
+def _axes(ax: Axes | None, chart: Chart | None = None) -> Axes:
     if ax is None:
         import matplotlib.pyplot as plt
 
-        return plt.figure(figsize=SIZE, layout="constrained").add_subplot()
+        return plt.figure(figsize=figure_size(chart), layout="constrained").add_subplot()
     if not isinstance(ax, Axes):
         raise InputError(f"ax is a {type(ax).__name__}. Give one Matplotlib Axes, or None.")
     return ax

@@ -1,10 +1,24 @@
 """Findings from a plain NumPy SVD, so that the views are tested apart from the solvers."""
 
+from dataclasses import replace
+
 import numpy as np
+from scipy import sparse
+from sklearn.datasets import load_digits, load_iris
 
 from eigenlens.core.model import Model
 from eigenlens.core.results import Confusion, Findings, Sweep
 from eigenlens.core.table import Table
+
+AWKWARD = (
+    "</script><img src=x onerror=alert(1)>",
+    "<b>$5 & $6</b>",
+    "_under \"double\" 'single'",
+    r"$\frac{a}{$ {{ 7*7 }}",
+    "<!-- &amp; %{x}",
+    "Ωμέγα Привет",
+)
+SPREADS = ("mean", "column_deviations", "deviations")
 
 
 def svd_model(X, scale=False, features=None):
@@ -51,4 +65,64 @@ def findings_of(X, k=2, scale=False, features=None, sweep=None, **table):
         f"Kept {k} components, as asked.",
         {"Broken stick": 1, "Minka": min(k + 1, model.n_components)},
         sweep,
+    )
+
+
+def digits_findings(k=20):
+    X, y = load_digits(return_X_y=True)
+    return findings_of(X.astype(np.uint8), k, sweep=made_up_sweep(y, 40), labels=y, label="digit")
+
+
+def iris_findings():
+    iris = load_iris()
+    species = iris.target_names.astype(object)[iris.target]
+    return findings_of(iris.data, features=iris.feature_names, labels=species, label="species")
+
+
+def awkward_findings():
+    """Every piece of a user's text is something that a page or a figure could misread."""
+    rng = np.random.default_rng(1)
+    labels = np.array(AWKWARD, object)[np.arange(70) % len(AWKWARD)]
+    return findings_of(
+        rng.normal(size=(70, len(AWKWARD))),
+        features=AWKWARD,
+        sweep=made_up_sweep(labels, 4),
+        labels=labels,
+        label=AWKWARD[1],
+        row_names=labels,
+        origin=AWKWARD[0],
+    )
+
+
+def odd_findings():
+    """Analyses at the edges of what the views are given, by name."""
+    rng = np.random.default_rng(2)
+    X = rng.normal(size=(40, 5)) * [5, 3, 2, 1, 0.5]
+    wide = findings_of(sparse.random_array((60, 1500), density=0.05, format="csr", rng=rng), 3)
+    gaps = np.where(np.arange(40) % 7, X[:, 0], np.nan)
+    regression = Sweep(np.array([1, 3]), np.array([[-2.0, -1], [np.nan, 0.4]]), "KNN", "R²", 40, 90)
+    colour = rng.integers(0, 256, (30, 48), np.uint8)
+    return {
+        "one column": findings_of(X[:, :1], 1),
+        "two columns": findings_of(X[:, :2], 1),
+        "two rows": findings_of(X[:2], 1),
+        "all kept": findings_of(X, 5),
+        "constant column": findings_of(np.c_[X, np.ones(40)], 6, scale=True),
+        "all constant": findings_of(np.ones((20, 3)), 1),
+        "huge units": in_units(findings_of(X), 1e200),
+        "tiny units": in_units(findings_of(X), 1e-200),
+        "regression": findings_of(X, labels=gaps, label="y", sweep=regression),
+        "many classes": findings_of(np.tile(X, (5, 1)), labels=np.arange(200) // 2, label="id"),
+        "sparse, partly computed": replace(wide, full_model=wide.full_model.truncated(12)),
+        "colour images": findings_of(colour, 3, image_shape=(4, 4, 3)),
+        "spectra": findings_of(rng.normal(size=(30, 25)), features=map(str, range(700, 750, 2))),
+    }
+
+
+def in_units(findings, unit):
+    model = findings.full_model
+    spreads = {name: getattr(model, name) * unit for name in SPREADS}
+    table = replace(findings.table, values=findings.table.values * unit)
+    return replace(
+        findings, table=table, full_model=replace(model, **spreads), scores=findings.scores * unit
     )

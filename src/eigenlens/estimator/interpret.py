@@ -16,8 +16,14 @@ from eigenlens.core.interpretation.varimax import varimax_rotation
 from eigenlens.core.model import Model
 from eigenlens.errors import InputError
 from eigenlens.sources.scoring import squared_distances, transform
-from eigenlens.views import outliers
 from eigenlens.views.arguments import row_column, whole_number
+from eigenlens.views.outliers import (
+    CONFIDENCE,
+    error_limit,
+    fitted_outliers,
+    hotelling_limit,
+    outlier_terms,
+)
 from eigenlens.views.residuals import dense_rows
 
 
@@ -101,16 +107,14 @@ class InterpretMixin:
         rotated = quality.standard_scores(self.model_, self._scored(X)[1]) @ rotation
         return self._by_row(X, _named(rotated, "RC"))
 
-    def outliers(
-        self, X: Any, *, training: Any = None, confidence: float = outliers.CONFIDENCE
-    ) -> Any:
+    def outliers(self, X: Any, *, training: Any = None, confidence: float = CONFIDENCE) -> Any:
         """Each row's `t2` and `spe`, their limits, and whether it is an `outlier` by either.
 
         X is the rows fitted. To judge new rows, pass the rows fitted as `training`.
         """
         values, scores = self._scored(X)
         reference = None if training is None else self._matched(training)
-        found = outliers.fitted_outliers(self.model_, values, scores, reference, confidence)
+        found = fitted_outliers(self.model_, values, scores, reference, confidence)
         columns = {
             "t2": found.t2,
             "t2_limit": np.full(len(scores), found.t2_limit),
@@ -120,17 +124,15 @@ class InterpretMixin:
         }
         return self._by_row(X, columns)
 
-    def outlier_limits(
-        self, training: Any, confidence: float = outliers.CONFIDENCE
-    ) -> dict[str, float]:
+    def outlier_limits(self, training: Any, confidence: float = CONFIDENCE) -> dict[str, float]:
         """The limits `t2_training`, `t2_new` and `spe`, given the rows fitted or a sample."""
         check_confidence(confidence)
         model = self.model_
         values = self._matched(training)
         return {
-            "t2_training": outliers.hotelling_limit(model, confidence, new_rows=False),
-            "t2_new": outliers.hotelling_limit(model, confidence, new_rows=True),
-            "spe": outliers.error_limit(model, model.n_components, values, confidence),
+            "t2_training": hotelling_limit(model, confidence, new_rows=False),
+            "t2_new": hotelling_limit(model, confidence, new_rows=True),
+            "spe": error_limit(model, model.n_components, values, confidence),
         }
 
     def outlier_variables(self, X: Any, row: int | str) -> Any:
@@ -145,7 +147,7 @@ class InterpretMixin:
                 raise InputError(f"X has no row named {row!r}. Give a label or a position.")
             row = list(labels).index(row)
         position = whole_number(row, "row", 0, values.shape[0] - 1)
-        terms = outliers.outlier_terms(self.model_, dense_rows(values, [position]))
+        terms = outlier_terms(self.model_, dense_rows(values, [position]))
         features = {"feature": quality.feature_names(self.model_)}
         return self._frame(features, {name: cells[0] for name, cells in terms.items()})
 

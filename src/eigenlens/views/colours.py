@@ -13,14 +13,14 @@ INK, MUTED, FAINT, GRID = "#1c2430", "#5b6675", "#b9c1cc", "#e9ecf0"
 BLUE, ORANGE = "#2166ac", "#c8551b"
 # Petroff's ten colours (arXiv:2107.02270), which stay apart under each colour-vision deficiency.
 CLASS_COLOURS = (
-    *("#3f90da", "#ffa90e", "#bd1f01", "#832db6", "#94a4a2"),
-    *("#a96b59", "#e76300", "#b9ac70", "#717581", "#92dadd"),
+    *("#3f90da", "#ffa90e", "#bd1f01", "#832db6", "#717581"),
+    *("#b9ac70", "#94a4a2", "#e76300", "#a96b59", "#92dadd"),
 )
 # No more than ten colours can be told apart, so further classes change marker.
 MARKERS = ("circle", "triangle", "square", "plus", "diamond", "wedge")
 MOST_CLASSES = len(CLASS_COLOURS) * len(MARKERS)
 UNKNOWN = "#d3d7dd"
-# Viridis, stopped short of the yellow that fades on white.
+# Viridis, with its last yellow darkened so that it shows on white.
 RAMP = ("#440154", "#46327e", "#365c8d", "#277f8e", "#1fa187", "#4ac16d", "#a0da39", "#e5e419")
 DIVERGING = ("#8f3410", "#e08a4e", "#f7f7f7", "#67a9cf", "#164a80")
 

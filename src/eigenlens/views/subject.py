@@ -72,6 +72,7 @@ class Subject:
 
     @cached_property
     def colouring(self) -> Colouring | None:
+        """By the label, or else by the first annotation."""
         return next((colour_by(*item) for item in self.annotations.items()), None)
 
 

@@ -56,7 +56,7 @@ def encode_classes(labels: np.ndarray) -> tuple[list[str], np.ndarray]:
     codes = np.full(len(labels), -1)
     if labels.dtype.kind in "fiub":
         classes, codes[known] = np.unique(labels[known], return_inverse=True)
-        return [class_name(value) for value in classes], codes
+        return [_class_name(value) for value in classes], codes
     texts = list(map(str, labels[known].tolist()))
     names = sorted(set(texts), key=_reading_order)
     places = dict(zip(names, range(len(names)), strict=True))
@@ -64,7 +64,7 @@ def encode_classes(labels: np.ndarray) -> tuple[list[str], np.ndarray]:
     return names, codes
 
 
-def class_name(value: object) -> str:
+def _class_name(value: object) -> str:
     """A column with gaps holds its whole numbers as floats; 3.0 was typed as 3."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))

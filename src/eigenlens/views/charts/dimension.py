@@ -25,8 +25,10 @@ def components_for(model: Model, share: float) -> int | None:
 
 
 def scree_chart(model: Model, k: int, rules: Mapping[str, int]) -> Chart:
-    shown = min(model.n_components, max(20, k + k // 2))
-    ratios = variance_frame(model)["ratio"].to_numpy()[:shown]
+    ratios = variance_frame(model)["ratio"].to_numpy()
+    visible = int(np.sum(ratios[:20] > ratios[0] / 100))
+    shown = min(model.n_components, max(10, visible, k + k // 2))
+    ratios = ratios[:shown]
     ks = np.arange(1, shown + 1)
     marks: list[Mark] = [Bars(ks[:k], ratios[:k], BLUE, "Kept" if k < shown else "")]
     if k < shown:
@@ -35,7 +37,7 @@ def scree_chart(model: Model, k: int, rules: Mapping[str, int]) -> Chart:
     return Chart(
         "Variance of each component",
         Axis("Component", 0.3, shown + 0.7, "whole"),
-        Axis("Share of variance", 0, 1.15 * float(ratios[0]) or 1.0, "percent"),
+        Axis("Share of variance", 0, 1.2 * float(ratios[0]) or 1.0, "percent"),
         marks,
         tips=[(i, r, f"PC{i}: {wording.percent(r)}") for i, r in enumerate(ratios.tolist(), 1)],
     )
@@ -57,10 +59,12 @@ def cumulative_chart(model: Model, k: int | None) -> Chart:
         marks += _choice(k, shares[k - 1], f"{k} kept: {wording.percent(shares[k - 1])}")
     for count, texts in reached.items():
         marks.append(Note(count, shares[count - 1], f"{wording.listed(texts)} at {count}"))
+    # A curve that starts high would leave most of the chart empty.
+    floor = np.floor(10 * shares[0] - 1) / 10 if shares[0] > 0.5 else 0.0
     return Chart(
         "Cumulative variance",
         _k_axis(ks),
-        Axis("Share of variance kept", 0, 1.08, "percent"),
+        Axis("Share of variance kept", floor, 1 + 0.1 * (1 - floor), "percent"),
         marks,
         tips=[
             (i, share, f"{wording.counted(i, 'component')}: {wording.percent(share)}")
@@ -74,17 +78,17 @@ def sweep_chart(sweep: Sweep, rules: Mapping[str, int]) -> Chart:
     at = dict(zip(ks.tolist(), mean.tolist(), strict=True))
     chosen, best = sweep.chosen_k, sweep.best_k
     marks: list[Mark] = [Band(ks, mean - spread, mean + spread), *_curve(ks, mean)]
-    marks += _choice(chosen, at[chosen], f"{chosen} chosen: {wording.score(sweep, at[chosen])}")
+    dot, note = _choice(chosen, at[chosen], f"{chosen} chosen: {wording.score(sweep, at[chosen])}")
+    marks.append(note)
     if best != chosen:
         marks.append(Dots(np.array([best]), np.array([at[best]]), INK, 3.5))
         marks.append(Note(best, at[best], f"best at {best}: {wording.score(sweep, at[best])}"))
-    axis = _score_axis(sweep)
-    marks += _rule_marks(ks[mean >= axis.low], mean[mean >= axis.low], rules)
+    marks += _rule_marks(ks, mean, rules)
     return Chart(
         f"{sweep.classifier} {sweep.metric} by cross-validation",
         _k_axis(ks),
-        axis,
-        marks,
+        _score_axis(sweep),
+        [*marks, dot],
         tips=[
             (k, m, f"k = {k}: {wording.score(sweep, m)} ± {wording.score(sweep, s)}")
             for k, m, s in zip(ks.tolist(), mean.tolist(), spread.tolist(), strict=True)
@@ -130,7 +134,7 @@ def _choice(k: int, value: float, text: str) -> list[Mark]:
 
 def _rule_marks(ks: np.ndarray, values: np.ndarray, rules: Mapping[str, int]) -> list[Mark]:
     marks: list[Mark] = []
-    for k in sorted(set(rules.values()) & set(ks.tolist())):
+    for k in sorted(set(rules.values()) & set(ks[np.isfinite(values)].tolist())):
         titles = [title for title, count in rules.items() if count == k]
         text = ", ".join(titles) if len(titles) <= 2 else f"{len(titles)} rules"
         value = values[ks == k]

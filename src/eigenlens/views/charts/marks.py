@@ -91,6 +91,7 @@ class Note:
     colour: str = INK
     bold: bool = False
     outward: bool = False  # prefers the side away from the origin
+    close: bool = False  # is left out rather than led away, as it names a region
 
 
 Mark = Line | Band | Bars | Dots | Cloud | Arrows | Guide | Note

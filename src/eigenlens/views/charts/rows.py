@@ -21,6 +21,7 @@ from eigenlens.views.residuals import dense_rows, standardised
 
 MOST_NAMED_ROWS = 60
 MOST_PROJECTED_ROWS = 300
+MOST_UNMARKED_ROWS = 1000  # past this, points are too small to show which one a name is for
 
 
 def map_chart(
@@ -28,7 +29,7 @@ def map_chart(
     scores: np.ndarray,
     pair: tuple[int, int],
     colouring: Colouring | None,
-    row_names: Sequence[str] | None = None,
+    row_names: np.ndarray | None = None,
     ellipses: float | None = None,
 ) -> Chart:
     """`ellipses` is the share of a normal class that its ellipse would hold."""
@@ -42,10 +43,11 @@ def map_chart(
                 marks.append(_ellipse(members, ellipses, swatch.colour))
             if swatch.is_class and not named and len(colouring.swatches) > 3:
                 across, up = np.median(members, axis=1)
-                marks.append(Note(across, up, wording.shortened(swatch.name, 24), bold=True))
+                name = wording.shortened(swatch.name, 24)
+                marks.append(Note(across, up, name, bold=True, close=True))
     if named and row_names is not None:
         for i in np.argsort(-np.hypot(x, y)):
-            marks.append(Note(x[i], y[i], wording.shortened(row_names[i], 24), MUTED))
+            marks.append(Note(x[i], y[i], wording.shortened(row_title(row_names, i), 24), MUTED))
     drawn = [mark for mark in marks if isinstance(mark, Cloud | Line)]
     return Chart(
         "Map of the rows",
@@ -72,17 +74,19 @@ def biplot_chart(
     shown = strongest(np.hypot(*ends.T), top)
     reach = np.array([max(-axis.low, axis.high) for axis in (rows.x, rows.y)])
     ends = ends[shown] * 0.8 / (np.max(np.abs(ends[shown]) / reach) or 1.0)
+    # The classes' names would be taken for the variables'.
+    marks = [mark for mark in rows.marks if not (isinstance(mark, Note) and mark.close)]
     return Chart(
         "Rows and variables",
         spanning(rows.x.title, [rows.x.low, rows.x.high, *(1.3 * ends[:, 0])], margin=0.02),
         spanning(rows.y.title, [rows.y.low, rows.y.high, *(1.15 * ends[:, 1])], margin=0.02),
-        [*named_arrows(ends, [features[j] for j in shown], INK), *rows.marks],
+        [*named_arrows(ends, [features[j] for j in shown], INK), *marks],
         equal=bool(reach.max() < 3 * reach.min()),
     )
 
 
 def outlier_chart(
-    outliers: Outliers, colouring: Colouring | None, row_names: Sequence[str] | np.ndarray | None
+    outliers: Outliers, colouring: Colouring | None, row_names: np.ndarray | None
 ) -> Chart:
     """SPE against T², or T² against row number where no variance is left out."""
     t2_axis, t2 = _distance_axis("T²: distance within the model", outliers.t2, outliers.t2_limit)
@@ -100,13 +104,16 @@ def outlier_chart(
         limits += [Guide("x", x_limit), Note(x_limit, y_axis.high, level, MUTED)]
     if math.isfinite(y_limit):
         limits += [Guide("y", y_limit), Note(x_axis.high, y_limit, level, MUTED)]
-    notes = [
-        Note(x[i], y[i], wording.shortened(row_title(row_names, i), 24)) for i in outliers.worst(6)
+    worst = outliers.worst(6)
+    notes: list[Mark] = [
+        Note(x[i], y[i], wording.shortened(row_title(row_names, i), 24)) for i in worst
     ]
+    if len(x) > MOST_UNMARKED_ROWS:
+        notes.append(Dots(x[worst], y[worst], INK, 2.5))
     return Chart("Outlier map", x_axis, y_axis, [Cloud(x, y, colouring), *limits, *notes])
 
 
-def row_title(row_names: Sequence[str] | np.ndarray | None, row: int) -> str:
+def row_title(row_names: np.ndarray | None, row: int) -> str:
     return f"Row {row + 1:,}" if row_names is None else str(row_names[row])
 
 

@@ -34,6 +34,14 @@ from eigenlens.views.figures.notes import NotePlacer
 MARKER_CODES = dict(zip(colours.MARKERS, "o^sPDv", strict=True))
 POINTS_PER_PIXEL = 0.75
 MOST_VECTOR_POINTS = 5000
+LEGEND_LINES = 21
+
+
+def figure_size(chart: Chart | None = None) -> tuple[float, float]:
+    """In inches, with room for each further column of a long legend."""
+    colourings = [getattr(mark, "colouring", None) for mark in chart.marks] if chart else []
+    counts = [len(each.swatches) for each in colourings if isinstance(each, colours.Classes)]
+    return 7.2 + 1.4 * ((max(counts, default=1) - 1) // LEGEND_LINES), 5.0
 
 
 def draw_chart(chart: Chart, ax: Axes) -> Axes:
@@ -43,8 +51,16 @@ def draw_chart(chart: Chart, ax: Axes) -> Axes:
     drawn = [(_draw_mark(mark, ax), getattr(mark, "name", "")) for mark in chart.marks]
     if named := [(artist, name) for artist, name in drawn if artist and name]:
         handles, names = zip(*named, strict=True)
-        place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.13), "ncols": min(len(names), 4)}
-        add_legend(ax, handles, names, **place)
+        columns = min(len(names), 4)
+        add_legend(
+            ax,
+            handles,
+            names,
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            borderaxespad=4,
+            ncols=columns,
+        )
     for spec, axis, zero_line in ((chart.x, ax.xaxis, ax.axvline), (chart.y, ax.yaxis, ax.axhline)):
         _set_ticks(spec, axis)
         if spec.style == "plain" and spec.low < -0.05 * spec.high < 0:
@@ -53,7 +69,8 @@ def draw_chart(chart: Chart, ax: Axes) -> Axes:
     if chart.equal:
         ax.set_aspect("equal")
     if notes := [mark for mark in chart.marks if isinstance(mark, Note)]:
-        ax.add_artist(NotePlacer(ax, notes, np.vstack([_outline(mark) for mark in chart.marks])))
+        obstacles = np.vstack([_outline(mark, chart) for mark in chart.marks])
+        ax.add_artist(NotePlacer(ax, notes, obstacles))
     return ax
 
 
@@ -101,7 +118,7 @@ def _draw_cloud(cloud: Cloud, ax: Axes) -> None:
         cloud.x[order],
         cloud.y[order],
         s=(2 * radius * POINTS_PER_PIXEL) ** 2,
-        color=colours.BLUE,
+        color=colours.CLASS_COLOURS[0],
         alpha=opacity,
         linewidths=0,
         rasterized=len(order) > MOST_VECTOR_POINTS,
@@ -133,23 +150,30 @@ def _draw_cloud(cloud: Cloud, ax: Axes) -> None:
                 title,
                 loc="upper left",
                 bbox_to_anchor=(1, 1),
-                ncols=math.ceil(len(swatches) / 21),
+                ncols=math.ceil(len(swatches) / LEGEND_LINES),
                 handletextpad=0.1,
                 columnspacing=0.6,
             )
 
 
-def _outline(mark: Mark) -> np.ndarray:
+def _outline(mark: Mark, chart: Chart) -> np.ndarray:
     """Points that a label should avoid covering."""
     if isinstance(mark, Note):
         return np.array([[mark.x, mark.y]])
-    if isinstance(mark, Guide | Band) or (isinstance(mark, Cloud) and len(mark.x) > 500):
+    if isinstance(mark, Guide):
+        other = chart.y if mark.axis == "x" else chart.x
+        points = np.linspace([mark.value, other.low], [mark.value, other.high], 14)
+        return points if mark.axis == "x" else points[:, ::-1]
+    if isinstance(mark, Band) or (isinstance(mark, Cloud) and len(mark.x) > 500):
         return np.empty((0, 2))
     ends = np.stack([mark.x, mark.y], axis=1)
     if isinstance(mark, Cloud | Dots):
         return ends
     if isinstance(mark, Line):
         starts, ends = ends[:-1], ends[1:]
+    elif isinstance(mark, Bars):
+        ends = np.linspace(ends - [0.4, 0], ends + np.array([0.4, 0]), 5).reshape(-1, 2)
+        starts = ends * [1, 0]
     else:
-        starts = ends * ([1, 0] if isinstance(mark, Bars) else [0, 0])
-    return np.linspace(starts, ends, max(2, 600 // max(len(ends), 1))).reshape(-1, 2)
+        starts = np.zeros_like(ends)
+    return np.linspace(starts, ends, max(2, 1500 // max(len(ends), 1))).reshape(-1, 2)

@@ -16,11 +16,12 @@ from eigenlens.views.charts import dimension, rows, variables
 from eigenlens.views.charts.marks import Chart
 from eigenlens.views.figures import pictures
 from eigenlens.views.figures.bars import draw_loading_bars
-from eigenlens.views.figures.draw import draw_chart
+from eigenlens.views.figures.draw import draw_chart, figure_size
 from eigenlens.views.subject import Subject
 
+Drawing = Callable[[Axes], object]
+
 FORMATS = ("png", "svg", "pdf")
-SIZE = (7.2, 5.0)  # inches
 # Without these, two runs on the same data would write different bytes.
 NO_DATES = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
@@ -31,17 +32,22 @@ def write_figures(findings: Findings, folder: str | Path, format: str = "png") -
     Path(folder).mkdir(parents=True, exist_ok=True)
     paths = []
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "eigenlens"}):
-        for name, draw in _suitable(Subject(findings)):
-            figure = Figure(figsize=SIZE, layout="constrained")
+        for name, size, draw in _drawings(Subject(findings)):
+            figure = Figure(figsize=size, layout="constrained")
             draw(figure.add_subplot())
             paths.append(Path(folder) / f"{name}.{format}")
             figure.savefig(paths[-1], dpi=160, bbox_inches="tight", metadata=NO_DATES[format])
     return paths
 
 
-def _suitable(subject: Subject) -> Iterator[tuple[str, Callable[[Axes], object]]]:
+def _drawings(subject: Subject) -> Iterator[tuple[str, tuple[float, float], Drawing]]:
     for name, chart in _charts(subject):
-        yield name, partial(draw_chart, chart)
+        yield name, figure_size(chart), partial(draw_chart, chart)
+    for name, draw in _other_drawings(subject):
+        yield name, figure_size(), draw
+
+
+def _other_drawings(subject: Subject) -> Iterator[tuple[str, Drawing]]:
     findings, shape = subject.findings, subject.image_shape
     model, table = findings.full_model, findings.table
     if not subject.n_axes:
@@ -63,6 +69,8 @@ def _charts(subject: Subject) -> Iterator[tuple[str, Chart]]:
     yield "cumulative", dimension.cumulative_chart(model, findings.k)
     if findings.sweep:
         yield "accuracy", dimension.sweep_chart(findings.sweep, findings.rules)
+        if plateau := dimension.plateau_chart(findings.sweep):
+            yield "accuracy_enlarged", plateau
     if subject.n_axes > 1:
         scores, pair = findings.scores, (0, 1)
         yield "map", rows.map_chart(model, scores, pair, subject.colouring, table.row_names)

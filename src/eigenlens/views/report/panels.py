@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.core.interpretation.annotations import class_name
+from eigenlens.core.interpretation.annotations import encode_classes
 from eigenlens.core.interpretation.quality import variable_correlations
-from eigenlens.core.labels import is_known
 from eigenlens.core.results import Findings, Sweep
 from eigenlens.views import wording
 from eigenlens.views.charts import dimension, rows, variables
 from eigenlens.views.charts.marks import Chart
-from eigenlens.views.colours import MOST_CLASSES
+from eigenlens.views.colours import MOST_CLASSES, Classes
 from eigenlens.views.outliers import outlier_terms
 from eigenlens.views.report.pictures import stills
 from eigenlens.views.residuals import dense_rows
@@ -73,8 +72,8 @@ def variances(findings: Findings) -> list[dict[str, Any]]:
 def confusion(sweep: Sweep | None) -> dict[str, Any] | None:
     if sweep is None or sweep.confusion is None:
         return None
-    counts = sweep.confusion.counts
-    names = [class_name(value) for value in sweep.confusion.classes]
+    names, places = encode_classes(sweep.confusion.classes)
+    counts = sweep.confusion.counts[np.ix_(np.argsort(places), np.argsort(places))]
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     wrong = shares * ~np.eye(len(names), dtype=bool)
     mistakes = counts * (wrong > 0)
@@ -126,7 +125,7 @@ def outlying_rows(subject: Subject) -> list[dict[str, Any]]:
     outliers, table = subject.outliers, subject.findings.table
     if outliers is None or not len(worst := outliers.worst(MOST_LISTED)):
         return []
-    model = subject.findings.model
+    model, groups = subject.findings.model, subject.colouring
     terms = outlier_terms(model, dense_rows(table.values, worst))
     entries = []
     for place, row in enumerate(worst):
@@ -136,10 +135,10 @@ def outlying_rows(subject: Subject) -> list[dict[str, Any]]:
         values = terms["value"][place]
         usual = terms["restored"][place] if by_error else model.mean
         causes = [j for j in np.argsort(-parts)[:2] if parts[j] >= parts.max() / 3]
-        known = table.labels is not None and is_known(table.labels[row : row + 1])[0]
+        swatch = groups.swatches[groups.codes[row]] if isinstance(groups, Classes) else None
         entry = {
             "name": rows.row_title(table.row_names, row),
-            "label": class_name(table.labels[row]) if known and table.labels is not None else "",
+            "label": swatch.name if swatch and swatch.is_class else "",
             "t2": t2,
             "spe": spe,
             "against": "expected" if by_error else "mean",

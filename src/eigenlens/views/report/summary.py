@@ -16,13 +16,20 @@ from eigenlens.views.charts.variables import strongest
 from eigenlens.views.subject import Subject
 
 MOST_DRIVERS = 5
+NINTHS = (
+    *("upper left", "top", "upper right"),
+    *("left", "centre", "right"),
+    *("lower left", "bottom", "lower right"),
+)
 NOTABLE_SHARE = 0.15  # of a component's variance, for an annotation to be named
 
 
 def key_figures(subject: Subject) -> list[tuple[str, str]]:
     findings = subject.findings
     model, sweep, shape = findings.full_model, findings.sweep, subject.image_shape
-    columns = f"values of {shape[0]} × {shape[1]} images" if shape else "variables"
+    columns = "variable" if model.n_features == 1 else "variables"
+    if shape:
+        columns = f"{'pixels' if len(shape) == 2 else 'values'} ({'×'.join(map(str, shape))})"
     figures = [
         (f"{model.n_samples:,}", "rows"),
         (f"{model.n_features:,}", columns),
@@ -38,7 +45,7 @@ def key_figures(subject: Subject) -> list[tuple[str, str]]:
 def paragraphs(subject: Subject) -> dict[str, list[str]]:
     """Sentences under each heading. Those that hold markup are `Markup`; the others get escaped."""
     findings = subject.findings
-    found = {
+    found: dict[str, list[str]] = {
         "How many components": [f"{findings.reason} {_variance_needed(findings)}"],
         "What drives them": [
             *(_component(subject, i) for i in range(subject.leading(3))),
@@ -65,10 +72,12 @@ def _variance_needed(findings: Findings) -> str:
 def _component(subject: Subject, i: int) -> Markup:
     model = subject.findings.full_model
     weights = loadings(model.truncated(i + 1))[:, i]
-    if subject.has_plain_variables:
-        drivers = _variables(weights, subject.findings.table.features)
+    if subject.image_shape:
+        drivers = _image_regions(weights, subject.image_shape)
+    elif subject.positions is not None:
+        drivers = _spectrum_regions(weights, subject.positions)
     else:
-        drivers = _regions(weights, subject.positions)
+        drivers = _variables(weights, subject.findings.table.features)
     share = wording.percent(model.variance_ratios[i])
     return Markup("<b>PC{}</b> ({}) {}.{}").format(i + 1, share, drivers, _annotation(subject, i))
 
@@ -89,12 +98,24 @@ def _variables(weights: np.ndarray, features: tuple[str, ...]) -> Markup:
     return Markup(", and ".join(clauses) + tail)
 
 
-def _regions(weights: np.ndarray, positions: np.ndarray | None) -> str:
-    one_sided = np.sum(np.minimum(weights, 0) ** 2) < 0.05
-    if positions is None:
-        return "mostly follows overall brightness" if one_sided else "contrasts parts of the image"
+def _is_one_sided(weights: np.ndarray) -> bool:
+    return bool(np.sum(np.minimum(weights, 0) ** 2) < 0.05)
+
+
+def _image_regions(weights: np.ndarray, shape: tuple[int, ...]) -> str:
+    if _is_one_sided(weights):
+        return "mostly follows overall brightness"
+    down, across = (3 * (2 * np.arange(side) + 1) // (2 * side) for side in shape[:2])
+    ninths = (3 * down[:, None] + across).ravel()
+    sums = np.bincount(ninths, weights.reshape(len(ninths), -1).sum(axis=1), minlength=9)
+    if sums.min() >= 0 or sums.max() <= 0 or np.ptp(sums) < 0.1 * np.abs(weights).sum():
+        return "contrasts finer parts of the image"
+    return f"contrasts the {NINTHS[sums.argmax()]} of the image with the {NINTHS[sums.argmin()]}"
+
+
+def _spectrum_regions(weights: np.ndarray, positions: np.ndarray) -> str:
     peak, trough = positions[weights.argmax()], positions[weights.argmin()]
-    if one_sided:
+    if _is_one_sided(weights):
         return f"rises with nearly all columns, most near {peak:g}"
     return f"rises with the columns near {peak:g} and falls with those near {trough:g}"
 
@@ -113,11 +134,11 @@ def _annotation(subject: Subject, i: int) -> Markup:
     classes, codes = encode_classes(subject.annotations[name])
     sums = np.bincount(codes + 1, weights=subject.findings.scores[:, i])[1:]
     means = sums / np.bincount(codes + 1)[1:]
-    return Markup(" It runs from {} to {}, and {} explains {} of it.").format(
-        _term(classes[means.argmin()]),
-        _term(classes[means.argmax()]),
+    return Markup(" {} explains {} of it, with {} lowest and {} highest.").format(
         _term(name),
         f"{shares[name]:.0%}",
+        _term(classes[means.argmin()]),
+        _term(classes[means.argmax()]),
     )
 
 

@@ -15,7 +15,7 @@ from eigenlens.views.images import brightness_range, shrunk
 from eigenlens.views.residuals import dense_rows
 
 CHUNK_CELLS = 400_000  # the page inflates one chunk for a hover, not all of them
-MOST_DEFLATED_BYTES = 20_000_000  # bounds the time spent compressing
+MOST_DEFLATED_BYTES = 12_500_000  # bounds the time spent compressing
 LARGEST_SIDE = 128
 
 

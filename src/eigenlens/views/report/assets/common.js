@@ -41,9 +41,10 @@ function svg(tag, attributes = {}, ...children) {
   return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-function formatNumber(value, digits = 4) {
+// Numbers given the same `peer` are written in the same notation.
+function formatNumber(value, digits = 4, peer = value) {
   const size = Math.abs(value);
-  const extreme = size >= 1e7 || (size > 0 && size < 1e-4);
+  const extreme = size > 0 && (Math.abs(peer) >= 1e7 || Math.abs(peer) < 1e-4);
   const text = value.toLocaleString("en", {
     maximumSignificantDigits: extreme ? digits : Math.max(digits, Math.ceil(Math.log10(size + 1))),
     notation: extreme ? "scientific" : "standard",

@@ -38,10 +38,12 @@ function tickValues({ low, high, style }, most) {
 }
 
 function ticks(axis, most) {
-  return tickValues(axis, most).map((value) => ({
-    value,
-    text: axis.style === "percent" ? `${formatNumber(100 * value, 8)}%` : formatNumber(value, 10),
-  }));
+  const largest = Math.max(-axis.low, axis.high);
+  const write = (value) =>
+    axis.style === "percent"
+      ? `${formatNumber(100 * value, 8)}%`
+      : formatNumber(value, 12, axis.style === "log" ? value : largest);
+  return tickValues(axis, most).map((value) => ({ value, text: write(value) }));
 }
 
 // Widens one axis until a unit is as long on both.

@@ -48,7 +48,7 @@ function classNotes({ codes, swatches }, hidden, xs, ys) {
   return swatches.flatMap(({ name, is_class: isClass }, code) => {
     if (!isClass || hidden.has(code) || !members[code].length) return [];
     const [x, y] = [median(members[code], xs), median(members[code], ys)];
-    return [{ kind: "Note", x, y, text: name, colour: "var(--ink)", bold: true }];
+    return [{ kind: "Note", x, y, text: name, colour: "var(--ink)", bold: true, close: true }];
   });
 }
 
@@ -95,9 +95,11 @@ function rowTip(map, picture, row, scene) {
     if (swatches) return line(title, swatches[codes[row]].name);
     return line(title, Number.isNaN(values[row]) ? "(not given)" : formatNumber(values[row], 6));
   });
+  // Values too small for a logarithmic axis were raised to sit just inside it.
+  const bound = (axis, value) => (axis.style === "log" && value < 1.301 * axis.low ? "≤ " : "");
   const places = [[scene.x, scene.xs[row]], [scene.y, scene.ys[row]]]
     .filter(([axis]) => axis.style !== "whole")
-    .map(([axis, value]) => line(axis.title.split(/[ :]/)[0], formatNumber(value)));
+    .map(([axis, value]) => line(axis.title.split(/[ :]/)[0], bound(axis, value) + formatNumber(value)));
   const name = map.names?.[row] ?? `Row ${formatNumber(map.rows[row] + 1)}`;
   const text = html("div", {}, html("b", {}, html("bdi", {}, name)), ...facts, ...places);
   return picture ? [picture(row), text] : [text];

@@ -11,6 +11,8 @@ function pathThrough(points) {
   return points.map((point, i) => (isPoint(point) ? step(point, i) : "")).join("");
 }
 
+const barWidth = (frame) => Math.min(0.8 * (frame.toX(1) - frame.toX(0)), 56);
+
 const DRAWERS = {
   Line: (mark, frame) => [
     svg("path", {
@@ -26,14 +28,14 @@ const DRAWERS = {
     return [svg("path", { d: pathThrough(edge.filter(isPoint)), fill: mark.colour, opacity: 0.18 })];
   },
   Bars: (mark, frame) => {
-    const width = Math.min(0.8 * (frame.toX(1) - frame.toX(0)), 56);
+    const width = barWidth(frame);
     return onPage(frame, mark.x, mark.y).map(([x, y]) =>
       svg("rect", { x: x - width / 2, y, width, height: frame.toY(0) - y, fill: mark.colour }),
     );
   },
   Dots: (mark, frame) =>
     onPage(frame, mark.x, mark.y)
-      .filter(isPoint)
+      .filter((point) => inFrame(frame, ...point))
       .map(([cx, cy]) => svg("circle", { cx, cy, r: mark.radius, fill: mark.colour })),
   Arrows: (mark, frame) => {
     const [x0, y0] = [frame.toX(0), frame.toY(0)];
@@ -64,8 +66,12 @@ function guideEnds({ axis, value }, frame) {
 function outline(mark, frame) {
   if (mark.kind === "Band") return [];
   if (mark.kind === "Note") return onPage(frame, [mark.x], [mark.y]);
-  const ends = mark.kind === "Guide" ? guideEnds(mark, frame) : onPage(frame, mark.x, mark.y);
+  let ends = mark.kind === "Guide" ? guideEnds(mark, frame) : onPage(frame, mark.x, mark.y);
   if (mark.kind === "Dots") return ends;
+  if (mark.kind === "Bars") {
+    const half = barWidth(frame) / 2;
+    ends = ends.flatMap(([x, y]) => [-1, -0.5, 0, 0.5, 1].map((side) => [x + side * half, y]));
+  }
   return ends.flatMap(([x, y], i) => {
     const starts = { Bars: [x, frame.toY(0)], Arrows: [frame.toX(0), frame.toY(0)] };
     const [x0, y0] = starts[mark.kind] ?? ends[Math.max(i - 1, 0)];

@@ -5,7 +5,9 @@ const DIRECTIONS = Array.from({ length: 16 }, (_, i) => [
   Math.cos((i * Math.PI) / 8),
   -Math.sin((i * Math.PI) / 8),
 ]);
+const LEADER_STOPS = [0.3, 0.5, 0.7, 0.9]; // where a leader is checked for crossing a label
 const NOTE_HEIGHT = 15;
+const CLEARANCE = 4; // around the names of regions, so that many do not bury the map
 
 function inFrame(frame, x, y) {
   return x >= frame.left - 1 && x <= frame.right + 1 && y >= frame.top - 1 && y <= frame.bottom + 1;
@@ -16,8 +18,9 @@ function bestPlace(note, frame, taken, obstacles) {
   if (!inFrame(frame, x, y)) return null;
   const [halfWidth, halfHeight] = [textWidth(note.text, note.bold) / 2 + 2, NOTE_HEIGHT / 2];
   const away = Math.atan2(y - frame.toY(0), x - frame.toX(0));
+  const room = note.close ? CLEARANCE : 0;
   let best = null;
-  for (const gap of GAPS) {
+  for (const gap of note.close ? GAPS.slice(0, 1) : GAPS) {
     for (const [dx, dy] of DIRECTIONS) {
       const cx = x + dx * gap + clamp(2 * dx, -1, 1) * halfWidth;
       const cy = y + dy * gap + clamp(2 * dy, -1, 1) * halfHeight;
@@ -25,7 +28,15 @@ function bestPlace(note, frame, taken, obstacles) {
         Math.abs(ox - cx) < halfWidth + width && Math.abs(oy - cy) < halfHeight + height;
       const inside =
         inFrame(frame, cx - halfWidth, cy - halfHeight) && inFrame(frame, cx + halfWidth, cy + halfHeight);
-      if (!inside || taken.some((box) => near(box.cx, box.cy, box.halfWidth, box.halfHeight))) continue;
+      const clashes = (box) => near(box.cx, box.cy, box.halfWidth + room, box.halfHeight + room);
+      if (!inside || taken.some(clashes)) continue;
+      const crosses = (box) =>
+        LEADER_STOPS.some(
+          (stop) =>
+            Math.abs(x + stop * gap * dx - box.cx) < box.halfWidth &&
+            Math.abs(y + stop * gap * dy - box.cy) < box.halfHeight,
+        );
+      if (gap > GAPS[0] && taken.some(crosses)) continue;
       const covered = obstacles.filter(([ox, oy]) => near(ox, oy, 2, 1)).length;
       const outward = note.outward ? dx * Math.cos(away) + dy * Math.sin(away) : 0;
       const cost = gap + 18 * Math.min(covered, 4) - 8 * outward;
@@ -44,7 +55,7 @@ function drawNotes(notes, frame, obstacles) {
     const place = bestPlace(note, frame, taken, obstacles);
     if (!place) continue;
     taken.push(place);
-    if (place.leader) group.prepend(svg("path", { d: place.leader, stroke: "var(--faint)" }));
+    if (place.leader) group.prepend(svg("path", { d: place.leader, stroke: "var(--muted)", "stroke-width": 0.6 }));
     const style = `fill:${note.colour};font-weight:${note.bold ? 700 : 400}`;
     const at = { x: place.cx, y: place.cy + 4, "text-anchor": "middle" };
     group.append(svg("text", { class: "note", style, ...at }, note.text));
