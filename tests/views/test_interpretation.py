@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import array_api_strict
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -58,6 +59,12 @@ def test_frames_are_polars_unless_fitted_on_pandas():
     frame = eigenlens.PCA(2).fit(pl.from_pandas(WINE)).loadings()
     assert frame.columns == ["feature", "PC1", "PC2"]
     assert frame["feature"].to_list() == list(WINE.columns)
+
+
+@pytest.mark.parametrize("convert", [sparse.csc_matrix, pl.DataFrame, array_api_strict.asarray])
+def test_other_kinds_of_input(convert):
+    found = eigenlens.PCA(2).fit(convert(IRIS)).outliers(convert(IRIS))
+    np.testing.assert_allclose(numbers(found), numbers(eigenlens.PCA(2).fit(IRIS).outliers(IRIS)))
 
 
 def test_a_constant_column_has_no_correlation():

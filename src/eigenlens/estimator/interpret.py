@@ -16,7 +16,7 @@ from eigenlens.core.interpretation.varimax import varimax_rotation
 from eigenlens.core.model import Model
 from eigenlens.errors import InputError
 from eigenlens.sources.scoring import squared_distances, transform
-from eigenlens.views.arguments import row_column, whole_number
+from eigenlens.views.arguments import host_matrix, row_column, whole_number
 from eigenlens.views.outliers import (
     CONFIDENCE,
     error_limit,
@@ -113,7 +113,7 @@ class InterpretMixin:
         X is the rows fitted. To judge new rows, pass the rows fitted as `training`.
         """
         values, scores = self._scored(X)
-        reference = None if training is None else self._matched(training)
+        reference = None if training is None else host_matrix(self._matched(training))
         found = fitted_outliers(self.model_, values, scores, reference, confidence)
         columns = {
             "t2": found.t2,
@@ -128,7 +128,7 @@ class InterpretMixin:
         """The limits `t2_training`, `t2_new` and `spe`, given the rows fitted or a sample."""
         check_confidence(confidence)
         model = self.model_
-        values = self._matched(training)
+        values = host_matrix(self._matched(training))
         return {
             "t2_training": hotelling_limit(model, confidence, new_rows=False),
             "t2_new": hotelling_limit(model, confidence, new_rows=True),
@@ -140,7 +140,7 @@ class InterpretMixin:
 
         `row` is a position from 0, or a text label in a pandas index.
         """
-        values = self._matched(X)
+        values = host_matrix(self._matched(X))
         labels = _pandas_index(X)
         if isinstance(row, str) and labels is not None:
             if row not in labels:
@@ -154,7 +154,7 @@ class InterpretMixin:
     def _scored(self, X: Any) -> tuple[Any, np.ndarray]:
         """The matrix of X, and its scores without whitening."""
         model = replace(self.model_, whiten=False)
-        values = self._matched(X)
+        values = host_matrix(self._matched(X))
         return values, transform(model, values)
 
     def _by_variable(self, values: np.ndarray, prefix: str = "PC") -> Any:

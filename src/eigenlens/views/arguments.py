@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from eigenlens.core.arrays import to_host
 from eigenlens.errors import InputError
 
 
@@ -24,6 +25,11 @@ def whole_numbers(values: Any, argument: str, low: int, high: int) -> list[int]:
     if not items:
         raise InputError(f"{argument} is empty. Give whole numbers from {low} to {high}.")
     return [whole_number(item, argument, low, high) for item in items]
+
+
+def host_matrix(matrix: Any) -> Any:
+    """A sparse matrix as it is, and any other array as NumPy's."""
+    return matrix if hasattr(matrix, "toarray") else to_host(matrix)
 
 
 def row_column(values: Any, argument: str, n_rows: int) -> np.ndarray:

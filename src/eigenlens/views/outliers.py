@@ -86,8 +86,8 @@ def hotelling_limit(model: Model, confidence: float, new_rows: bool) -> float:
 
 
 def error_limit(full_model: Model, k: int, training: Any, confidence: float) -> float:
-    unit = np.float64(np.hypot.reduce(full_model.deviations[k:], initial=0.0))
-    unit = np.hypot(unit, full_model.residual_deviation)
+    """The SPE limit for k components; NaN if nothing is left out, or its square overflows."""
+    unit = full_model.truncated(k).residual_deviation
     if unit == 0:
         return math.nan
     powers = np.arange(1, 4)
@@ -95,7 +95,7 @@ def error_limit(full_model: Model, k: int, training: Any, confidence: float) -> 
     uncomputed = (full_model.residual_deviation / unit) ** 2
     if uncomputed > 1e-9:
         sums += uncomputed**powers * residuals.residual_power_sums(full_model, training)
-    limit = float(spe_limit(sums, confidence) * unit**2)
+    limit = spe_limit(sums, confidence) * unit * unit
     return limit if 0 < limit < math.inf else math.nan
 
 

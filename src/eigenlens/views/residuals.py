@@ -41,7 +41,8 @@ def residual_power_sums(model: Model, values: Any) -> np.ndarray:
     n, p = values.shape
     unit = model.residual_deviation
     if p <= MOST_EXACT_SIDE:
-        gram = sum((block / unit).T @ (block / unit) for block in residual_blocks(model, values))
+        blocks = (block / unit for block in residual_blocks(model, values))
+        gram = sum(block.T @ block for block in blocks)
     elif n <= MOST_EXACT_SIDE and n * p <= 10 * BLOCK_CELLS:
         residuals = np.vstack(list(residual_blocks(model, values))) / unit
         gram = residuals @ residuals.T

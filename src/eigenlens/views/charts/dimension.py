@@ -57,7 +57,7 @@ def cumulative_chart(model: Model, k: int | None) -> Chart:
     marks += [Dots(np.array([*reached]), shares[[count - 1 for count in reached]], INK, 3.5)]
     if k:
         marks += _choice(k, shares[k - 1], f"{k} kept: {wording.percent(shares[k - 1])}")
-    for count, texts in reached.items():
+    for count, texts in reversed(reached.items()):  # the last has the least room
         marks.append(Note(count, shares[count - 1], f"{wording.listed(texts)} at {count}"))
     # A curve that starts high would leave most of the chart empty.
     floor = np.floor(10 * shares[0] - 1) / 10 if shares[0] > 0.5 else 0.0

@@ -92,6 +92,7 @@ class Note:
     bold: bool = False
     outward: bool = False  # prefers the side away from the origin
     close: bool = False  # is left out rather than led away, as it names a region
+    minor: bool = False  # is left out rather than hide a point
 
 
 Mark = Line | Band | Bars | Dots | Cloud | Arrows | Guide | Note

@@ -47,7 +47,8 @@ def map_chart(
                 marks.append(Note(across, up, name, bold=True, close=True))
     if named and row_names is not None:
         for i in np.argsort(-np.hypot(x, y)):
-            marks.append(Note(x[i], y[i], wording.shortened(row_title(row_names, i), 24), MUTED))
+            name = wording.shortened(row_title(row_names, i), 24)
+            marks.append(Note(x[i], y[i], name, MUTED, minor=True))
     drawn = [mark for mark in marks if isinstance(mark, Cloud | Line)]
     return Chart(
         "Map of the rows",
@@ -78,7 +79,7 @@ def biplot_chart(
     marks = [mark for mark in rows.marks if not (isinstance(mark, Note) and mark.close)]
     return Chart(
         "Rows and variables",
-        spanning(rows.x.title, [rows.x.low, rows.x.high, *(1.3 * ends[:, 0])], margin=0.02),
+        spanning(rows.x.title, [rows.x.low, rows.x.high, *(1.55 * ends[:, 0])], margin=0.02),
         spanning(rows.y.title, [rows.y.low, rows.y.high, *(1.15 * ends[:, 1])], margin=0.02),
         [*named_arrows(ends, [features[j] for j in shown], INK), *marks],
         equal=bool(reach.max() < 3 * reach.min()),

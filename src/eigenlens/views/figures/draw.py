@@ -164,7 +164,9 @@ def _outline(mark: Mark, chart: Chart) -> np.ndarray:
         other = chart.y if mark.axis == "x" else chart.x
         points = np.linspace([mark.value, other.low], [mark.value, other.high], 14)
         return points if mark.axis == "x" else points[:, ::-1]
-    if isinstance(mark, Band) or (isinstance(mark, Cloud) and len(mark.x) > 500):
+    # An arrow's name belongs at its head, even over the rows.
+    has_arrows = any(isinstance(each, Arrows) for each in chart.marks)
+    if isinstance(mark, Band) or (isinstance(mark, Cloud) and (has_arrows or len(mark.x) > 500)):
         return np.empty((0, 2))
     ends = np.stack([mark.x, mark.y], axis=1)
     if isinstance(mark, Cloud | Dots):

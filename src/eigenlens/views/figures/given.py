@@ -15,7 +15,7 @@ from eigenlens.core.results import Findings
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
 from eigenlens.sources.scoring import transform
-from eigenlens.views.arguments import row_column, whole_numbers
+from eigenlens.views.arguments import host_matrix, row_column, whole_numbers
 from eigenlens.views.colours import Colouring, colour_by
 from eigenlens.views.outliers import Outliers, find_outliers, fitted_outliers
 from eigenlens.views.subject import Subject
@@ -119,4 +119,4 @@ class Given:
         return fitted_outliers(self.model, values, scores, reference, confidence)
 
     def _matched(self, X: Any) -> Any:
-        return (self.fitted.pca if self.study else self.fitted)._matched(X)
+        return host_matrix((self.fitted.pca if self.study else self.fitted)._matched(X))

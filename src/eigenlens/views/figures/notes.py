@@ -53,6 +53,8 @@ class NotePlacer(Artist):
             if note.close:
                 free &= SHORT
             covered = np.all((obstacles > low[:, None]) & (obstacles < high[:, None]), axis=2)
+            if note.minor:
+                free &= ~covered.any(axis=1)
             cost = GAPS + 14 * np.minimum(covered.sum(axis=1), 4)
             if note.outward:
                 away = anchor - to_page((0, 0))

@@ -126,7 +126,8 @@ function showMaps(map, outliers, picture) {
     const [xs, ys] = [x.values, y.values];
     let marks = colouring?.swatches?.length > 3 ? classNotes(colouring, hidden, xs, ys) : [];
     if (map.named) {
-      const note = (text, row) => ({ kind: "Note", x: xs[row], y: ys[row], text, colour: "var(--muted)" });
+      const look = { kind: "Note", colour: "var(--muted)", minor: true };
+      const note = (text, row) => ({ ...look, x: xs[row], y: ys[row], text });
       marks = map.names.map(note).filter((_, row) => isShown(row));
       marks.sort((a, b) => Math.hypot(b.x, b.y) - Math.hypot(a.x, a.y));
     }

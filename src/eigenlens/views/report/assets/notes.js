@@ -38,6 +38,7 @@ function bestPlace(note, frame, taken, obstacles) {
         );
       if (gap > GAPS[0] && taken.some(crosses)) continue;
       const covered = obstacles.filter(([ox, oy]) => near(ox, oy, 2, 1)).length;
+      if (note.minor && covered) continue;
       const outward = note.outward ? dx * Math.cos(away) + dy * Math.sin(away) : 0;
       const cost = gap + 18 * Math.min(covered, 4) - 8 * outward;
       if (best && cost >= best.cost) continue;
