@@ -67,6 +67,12 @@ def test_other_kinds_of_input(convert):
     np.testing.assert_allclose(numbers(found), numbers(eigenlens.PCA(2).fit(IRIS).outliers(IRIS)))
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_row_cos2_does_not_depend_on_the_unit(unit):
+    found = eigenlens.PCA(2).fit(IRIS * unit).row_cos2(IRIS * unit)
+    np.testing.assert_allclose(numbers(found), numbers(eigenlens.PCA(2).fit(IRIS).row_cos2(IRIS)))
+
+
 def test_a_constant_column_has_no_correlation():
     pca = eigenlens.PCA(2, scale=True).fit(np.c_[IRIS, np.ones(150)])
     assert np.isnan(numbers(pca.variable_correlations())[4]).all()

@@ -60,7 +60,10 @@ class InterpretMixin:
     def row_cos2(self, X: Any) -> Any:
         """The share of each row's squared distance from the mean that lies along each component."""
         values, scores = self._scored(X)
-        shares = quality.row_cos2(scores, squared_distances(self.model_, values))
+        # Measured in the data's own spread, as squares of huge or tiny units leave float64.
+        unit = self.model_.total_deviation or 1.0
+        in_unit = replace(self.model_, scaled=True, column_deviations=self.model_.scale * unit)
+        shares = quality.row_cos2(scores / unit, squared_distances(in_unit, values))
         return self._by_row(X, _named(shares, "PC"))
 
     def row_contributions(self, X: Any) -> Any:
