@@ -25,6 +25,8 @@ class Table:
     image_shape: tuple[int, ...] | None = None  # (height, width[, 3]) where the format gives one
     origin: str = "the data"  # what messages call it: the file's name
     notes: tuple[str, ...] = ()  # plain sentences on what the reader did
+    columns: tuple[str, ...] = ()  # every column of the file, whatever its role, in its order
+    transposed: bool = False  # whether the file held its variables in rows
 
     @property
     def n_rows(self) -> int:

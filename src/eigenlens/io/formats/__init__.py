@@ -1,0 +1,1 @@
+"""One input format per module. Each opens its input as a `Sheet`."""

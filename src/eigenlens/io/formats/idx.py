@@ -1,0 +1,28 @@
+"""IDX, the format of MNIST: a type, the dimensions, and big-endian values."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from eigenlens.io.formats.matrix import MatrixSheet
+from eigenlens.io.formats.raw_array import array_rows
+from eigenlens.io.inputs import Input
+from eigenlens.io.label_file import with_labels
+from eigenlens.io.layout import Layout
+from eigenlens.io.options import ReadOptions
+from eigenlens.io.paths import idx_labels
+from eigenlens.io.sheet import Sheet
+
+_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
+
+
+def open_sheet(source: Input, options: ReadOptions, like: Layout | None) -> Sheet:
+    with source.open() as stream:
+        _, _, code, n_dimensions = stream.read(4)
+        shape = tuple(np.frombuffer(stream.read(4 * n_dimensions), ">u4", n_dimensions).tolist())
+        rows = array_rows(source, stream, stream.tell(), shape, np.dtype(_TYPES[code]), False)
+    sheet = MatrixSheet(source.name, rows, shape)
+    labels = source.path and idx_labels(source.path)
+    if labels and options.labels is None and not options.transpose:
+        return with_labels(sheet, labels)
+    return sheet

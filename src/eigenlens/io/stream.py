@@ -1,0 +1,142 @@
+"""Reading a table: block by block, or whole as the join of the same blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from eigenlens.core.table import Table
+from eigenlens.errors import InputError
+from eigenlens.io.assembly import Assembly, concatenated
+from eigenlens.io.inputs import STDIN, reading
+from eigenlens.io.layout import Layout
+from eigenlens.io.matching import match_roles
+from eigenlens.io.opening import open_data, open_sheet
+from eigenlens.io.options import ReadOptions
+from eigenlens.io.paths import expand, is_paths
+from eigenlens.io.roles import assign_roles
+from eigenlens.io.sheet import NoRowsError, Piece, Sheet
+
+
+def read(source: Any, **options: Any) -> Table:
+    """Read a file, several files, an array or a data frame, and give its columns roles.
+
+    `source` is a path, a glob, a list of paths, "-" for standard input, or the data itself.
+    The options are the fields of `ReadOptions`, such as `label="species"` and `drop=["year"]`.
+    """
+    return read_table(source, ReadOptions(**options))
+
+
+def read_table(
+    source: Any, options: ReadOptions | None = None, like: Layout | None = None
+) -> Table:
+    """The whole table. With `like`, its features are that layout's, in that order."""
+    stream = open_stream(source, options, like)
+    with reading(stream.head.origin):
+        return concatenated(stream.blocks())
+
+
+def open_stream(
+    source: Any, options: ReadOptions | None = None, like: Layout | None = None
+) -> TableStream:
+    return TableStream(source, options or ReadOptions(), like)
+
+
+class TableStream:
+    """A table that is read in blocks, each with the columns and roles of `head`, the first."""
+
+    def __init__(self, source: Any, options: ReadOptions, like: Layout | None) -> None:
+        self._options = options
+        self._usual_member = "train" if like is None else "test"  # of a zip file from Kaggle
+        self._names = expand(source) if is_paths(source) else []
+        if options.labels is not None and len(self._names) > 1:
+            raise InputError("--labels goes with one file of data, not with several.")
+        paths = [Path(name) for name in self._names if name != STDIN]
+        self.rereadable = len(paths) == len(self._names) and all(
+            path.is_file() or path.is_dir() for path in paths
+        )
+        sizes = [path.stat().st_size for path in paths if path.is_file()]
+        self._sizes = sizes if sizes and len(sizes) == len(self._names) else None
+        self.size_bytes: int | None = sum(sizes) if self._sizes else None  # as stored
+        self.fraction_read: float | None = None
+
+        self._sheet = sheet = (
+            open_sheet(self._names[0], options, like, self._usual_member)
+            if self._names
+            else open_data(source, options, like)
+        )
+        with reading(sheet.origin):
+            options = replace(options, drop=[c for c in options.drop if c not in sheet.dropped])
+            roles = match_roles(sheet, options, like) if like else assign_roles(sheet, options)
+            self._assembly = Assembly.of(sheet, roles, options, like)
+        if len(self._names) > 1:
+            origin = f"{sheet.origin} and {len(self._names) - 1:,} more"
+            template = replace(self._assembly.template, origin=origin)
+            self._assembly = replace(self._assembly, template=template)
+        self._started: Iterator[Table] | None = self._read()
+        head = next(self._started, None)
+        if head is None:
+            raise InputError(f"{sheet.origin} has no rows of data.")
+        self.head: Table = head
+
+    def blocks(self) -> Iterator[Table]:
+        """Every block, from the first. None is empty, and their dtypes may differ."""
+        started, self._started = self._started, None
+        if started is not None:
+            yield self.head
+            yield from started
+        else:
+            self._require_files()
+            yield from self._read()
+
+    def pieces(self) -> list[Callable[[], Table]]:
+        """Picklable readers of consecutive parts, for other processes. A part may have no rows."""
+        self._require_files()
+        return [
+            partial(_read_piece, assembly, piece, sheet.origin)
+            for sheet, assembly in self._sheets()
+            for piece in sheet.pieces(assembly.selection)
+        ]
+
+    def _require_files(self) -> None:
+        if not self.rereadable:
+            raise InputError(
+                f"{self.head.origin} can be read only once, and this needs more. "
+                "Save it to a file first."
+            )
+
+    def _sheets(self) -> Iterator[tuple[Sheet, Assembly]]:
+        first, options = self._sheet, self._options
+        yield first, self._assembly
+        # The first file settles what a later one's numbers might leave in doubt.
+        like = Layout([name for name in first.names if name], named=first.named)
+        options = replace(options, transpose=first.transposed)
+        for name in self._names[1:]:
+            try:
+                sheet = open_sheet(name, options, like, usual_member=self._usual_member)
+            except NoRowsError:
+                continue
+            yield sheet, self._assembly.moved(first, sheet)
+
+    def _read(self) -> Iterator[Table]:
+        for number, (sheet, assembly) in enumerate(self._sheets()):
+            with reading(sheet.origin):
+                for block in sheet.blocks(assembly.selection):
+                    self.fraction_read = self._fraction(number, block.fraction)
+                    if block.values.shape[0]:
+                        yield assembly.table(block)
+        self.fraction_read = 1.0
+
+    def _fraction(self, file: int, within: float | None) -> float | None:
+        if within is None:
+            return None
+        sizes = self._sizes or [1] * max(len(self._names), 1)
+        return (sum(sizes[:file]) + within * sizes[file]) / sum(sizes)
+
+
+def _read_piece(assembly: Assembly, piece: Piece, origin: str) -> Table:
+    with reading(origin):
+        return assembly.table(piece())

@@ -1,0 +1,1 @@
+"""Cells that people typed: their encoding, separators, headers and numbers."""

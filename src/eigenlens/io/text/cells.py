@@ -1,0 +1,120 @@
+"""What a column of text cells holds, and its values as features or as labels."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import polars as pl
+
+from eigenlens.errors import InputError
+from eigenlens.io.carried import typed
+from eigenlens.io.names import quoted
+from eigenlens.io.sheet import Kind, check_finite
+from eigenlens.io.text.formulas import unguarded
+from eigenlens.io.text.numbers import TEXT_GAPS, TRUTH, UNITS, Parsed, parse_numbers
+
+# Meant as a number, though it cannot be read as one: "<0.5", "1.2 ± 0.1", "3,5" among points.
+_ALMOST_NUMBER = re.compile(
+    rf"[<>≤≥~≈]=?\s*-?[\d.,]+|[-−+$€£]*\d+([, ]\d{{3}})*([.,]\d+)?\s?(%|[$€£]|{UNITS})?"
+    r"|[-−+]?\d{1,3}(\.\d{3})+,\d+|[-−+]?\d*[.,]\d+\s?([^\d\s.,:/-]{1,8}|±.*)"
+)
+_FEW_LEVELS = 10
+
+
+def column_kinds(cells: pl.Series, width: int, decimal: str | None) -> list[Kind]:
+    parsed = parse_numbers(cells, width, decimal)
+    has_numbers = ~np.isnan(parsed.values).all(axis=0)
+    kinds: list[Kind] = ["number" if has else "empty" for has in has_numbers]
+    for column in {*np.flatnonzero(parsed.words.any(axis=0)).tolist(), *parsed.units}:
+        words = cells.gather(np.flatnonzero(parsed.words[:, column]) * width + column)
+        is_number = _is_numeric(parsed.values[:, column], words.to_list(), parsed.units.get(column))
+        kinds[column] = "number" if is_number else "text"
+    return kinds
+
+
+def _is_numeric(values: np.ndarray, words: list[str], unit: str | None) -> bool:
+    """Whether a column is one of numbers, so that its words are mistakes to report."""
+    numbers = values[~np.isnan(values)]
+    levels, count = len(set(numbers.tolist())) + len(set(words)), len(numbers) + len(words)
+    is_category = levels <= min(_FEW_LEVELS, count / 2)
+    if unit == TRUTH or (is_category and (not len(numbers) or (unit or "").isalpha())):
+        return False  # "10 mg" and "20 mg" over and over are groups, not measurements
+    stray = [word for word in words if not _ALMOST_NUMBER.fullmatch(word.strip())]
+    if len(stray) <= count / 10:
+        return True
+    if len(set(stray)) > 3:  # codes such as ticket numbers, of which some are all digits
+        return len(stray) <= count / 2 and bool((numbers != np.round(numbers)).any())
+    return len(stray) <= count / 2 or levels > 2 * len(set(stray))
+
+
+def read_features(
+    cells: pl.Series,
+    width: int,
+    decimal: str | None,
+    name_of: Callable[[int], str],
+    place: Callable[[int], str],
+) -> Parsed:
+    """Read cells that must be finite numbers or gaps."""
+    parsed = parse_numbers(cells, width, decimal)
+    if parsed.words.any():
+        first = int(parsed.words.argmax())
+        row, column = divmod(first, width)
+        word = cells[first].strip()
+        raise InputError(
+            f"{place(row)}, column {quoted(name_of(column))}: {quoted(word)} {_fault(word)}, "
+            "or keep the column out of the PCA with --annotate or --drop."
+        )
+    check_finite(parsed.values, name_of, place)
+    return parsed
+
+
+def _fault(word: str) -> str:
+    if re.fullmatch(r"[-+]?[\d.,]*\d[.,]\d+", word):
+        return "has another decimal mark than the other numbers. Correct it, give --decimal"
+    if re.fullmatch(rf"[$€£]-?[\d.,]+|-?[\d.,]+\s?(%|[$€£]|{UNITS})", word):
+        return "is not in the unit of the column's other numbers. Correct it"
+    return "is not a number. Correct it, leave the cell empty if the value is missing"
+
+
+def tidy_text(cells: pl.Series) -> pl.Series:
+    return unguarded(cells.str.strip_chars().str.normalize("NFC"))
+
+
+def read_names(cells: Sequence[str] | pl.Series) -> np.ndarray:
+    return tidy_text(pl.Series(cells, dtype=pl.String).fill_null("")).to_numpy()
+
+
+def read_carried(cells: pl.Series, decimal: str | None, as_text: bool = False) -> np.ndarray:
+    """A label or annotation: numbers, unless that would lose how they were typed."""
+    cells = cells.str.strip_chars()
+    if not as_text:
+        numbers = _carried_numbers(cells, decimal)
+        if numbers is not None:
+            return numbers
+    is_gap = cells.str.to_lowercase().is_in(TEXT_GAPS).fill_null(True)
+    return tidy_text(cells).set(is_gap, None).to_numpy()
+
+
+def _carried_numbers(cells: pl.Series, decimal: str | None) -> np.ndarray | None:
+    if cells.str.contains(r"^[-+]?0\d").any():  # 007
+        return None
+    integers = cells.cast(pl.Int64, strict=False)
+    if not integers.has_nulls():
+        return integers.to_numpy(writable=True)
+    parsed = parse_numbers(cells, 1, decimal)
+    values = parsed.values.ravel()
+    known = ~np.isnan(values)
+    if parsed.words.any() or parsed.units or np.isinf(values).any():
+        return None
+    if not known.any():
+        return values if cells.str.to_lowercase().is_in(TEXT_GAPS).all() else None
+    if cells.str.contains(r"^-?\d{16,}$").any():  # too long for a float to keep every digit
+        return None
+    written = cells.filter(known)
+    if written.str.contains(r"[.,]\d*[1-9]0+$").any():  # 1.10 is a code, or a padded measurement
+        spellings = written.n_unique()
+        if spellings > len(np.unique(values[known])) or spellings <= min(20, len(written) / 2):
+            return None
+    return typed(values)

@@ -1,0 +1,196 @@
+"""Where a table starts among its first rows, and whether one of them names the columns."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from eigenlens.errors import InputError
+from eigenlens.io.layout import Layout
+from eigenlens.io.sheet import NoRowsError
+from eigenlens.io.text.cells import read_names
+from eigenlens.io.text.dialect import Row
+from eigenlens.io.text.numbers import UNITS, parse_numbers
+from eigenlens.io.text.numeric_header import numbers_are_names
+from eigenlens.io.vocabulary import is_usual_name
+
+_UNIT = re.compile(rf"[(\[].*[)\]]|.{{0,8}}[%°/$€].{{0,8}}|{UNITS}|units?")
+
+
+@dataclass(frozen=True)
+class Heading:
+    header: list[str] | None  # as many cells as the table has columns
+    width: int  # without the empty columns at the end
+    fields: int  # how many cells a row usually has
+    first_line: int  # of the data
+    subheaders: tuple[list[str], ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def flat_cells(rows: Sequence[Row], width: int) -> pl.Series:
+    """The cells row by row, with each row cut or padded to the width."""
+    cells: list[str] = []
+    for row in rows:
+        cells += row.cells if len(row.cells) == width else (row.cells + [""] * width)[:width]
+    return pl.Series(cells, dtype=pl.String)
+
+
+def find_heading(
+    rows: list[Row],
+    decimal: str | None,
+    header: bool | int | str | None,
+    like: Layout | None,
+    origin: str,
+) -> Heading:
+    if not rows:
+        raise InputError(f"{origin} is empty. Check that it was saved or exported in full.")
+    widths = Counter(len(row.cells) for row in rows[min(len(rows) // 2, 30) :] if _is_content(row))
+    fields = max(widths, key=lambda n: (widths[n], n == len(rows[0].cells), n), default=1)
+    top = _Top(rows, fields, decimal)
+    if header is None or isinstance(header, bool):
+        at = top.header_candidate()
+        is_header = top.is_header(at, like, origin) if header is None else header
+    else:
+        at = next((i for i, row in enumerate(rows) if row.line == header), -1)
+        if at < 0:
+            raise InputError(f"{origin} has no header on line {header}. Check --header.")
+        is_header = True
+    start = at + is_header
+    while is_header and start < len(rows) - 1 and top.is_subheader(start):
+        start += 1
+    if start == len(rows):
+        raise NoRowsError(f"{origin} has a header but no rows of data.")
+
+    width = max(_filled_width(row.cells[:fields]) for row in rows[start:])
+    names, notes = None, []
+    if is_header:
+        names = _names(rows[at].cells, width, fields)
+        width = len(names)
+    else:
+        notes.append("No header was found, so columns are x1, x2, ... (--header yes overrides).")
+    if is_header and header is None and top.numbers[at].any() and not top.words[at].any():
+        notes.append("The first row's numbers were taken as column names (--header no overrides).")
+    if at:
+        notes.append(f"The table starts on line {rows[at].line} (--header LINE overrides).")
+    between = rows[at + is_header : start]
+    notes += [f"Line {row.line} is text under the header, not a row of data." for row in between]
+    subheaders = tuple(_names(row.cells, width, fields)[:width] for row in between)
+    return Heading(names, width, fields, rows[start].line, subheaders, tuple(notes))
+
+
+def _is_content(row: Row) -> bool:
+    return len(row.cells) > 3 or not row.cells[0].startswith(("#", "```"))
+
+
+def _filled_width(cells: list[str]) -> int:
+    return next((i for i in range(len(cells), 0, -1) if cells[i - 1].strip()), 0)
+
+
+def _names(cells: list[str], width: int, fields: int) -> list[str]:
+    if cells[0] == "#" and len(cells) > fields:  # NumPy's savetxt writes the header as a comment
+        cells = cells[1:]
+    names = read_names([cells[0].removeprefix("# "), *cells[1:]]).tolist()
+    if len(names) == width - 1:  # R leaves out the cell above the row names
+        return ["", *names]
+    return (names + [""] * width)[: max(width, _filled_width(names))]
+
+
+class _Top:
+    """The first rows, seen through the columns in which the lower ones have numbers."""
+
+    def __init__(self, rows: list[Row], fields: int, decimal: str | None) -> None:
+        self.rows, self.fields = rows, fields
+        parsed = parse_numbers(flat_cells(rows, fields), fields, decimal)
+        is_number = ~np.isnan(parsed.values)
+        lower = slice(len(rows) // 2, None)
+        numeric = is_number[lower].sum(axis=0) >= parsed.words[lower].sum(axis=0).clip(min=1)
+        self.text_columns = np.flatnonzero(~numeric & parsed.words[lower].any(axis=0))
+        self.values = parsed.values[:, numeric]
+        self.numbers, self.words = is_number[:, numeric], parsed.words[:, numeric]
+        self.filled = (is_number | parsed.words).sum(axis=1)
+        self.usual_fill = float(np.median(self.filled[lower]))
+
+    def header_candidate(self) -> int:
+        """The row that names the columns if any does; otherwise the first row of data."""
+        rows = self.rows
+        fits = np.array([len(row.cells) >= self.fields - 1 for row in rows])
+        is_full = fits & (self.filled > self.usual_fill / 2)
+        is_data = is_full & (self.numbers.sum(axis=1) > self.words.sum(axis=1))
+        first = int(is_data.argmax() if is_data.any() else is_full.argmax())
+        # A title or a row of group names has fewer distinct cells than the header.
+        variety = [len({cell.strip() for cell in rows[i].cells} - {""}) for i in range(first + 1)]
+        above = [
+            i
+            for i in range(first)
+            if fits[i]
+            and variety[i] > self.usual_fill / 2
+            and not (
+                self.words[first].any() and variety[i] < variety[first] - 1 and self._odd(first)
+            )
+            and not (rows[i].cells[0].startswith("#") and len(rows[i].cells) > self.fields + 1)
+        ]
+        if not above:  # rows of data with many gaps may come before the first full one
+            while first and len(rows[first - 1].cells) == self.fields and self._is_bare(first - 1):
+                first -= 1
+            return first
+        best = max(reversed(above), key=lambda i: min(variety[i], self.fields))
+        while best - 1 in above and variety[best - 1] >= variety[best] and self._touch(best):
+            best -= 1
+        return best
+
+    def _odd(self, row: int) -> bool:
+        return bool(numbers_are_names(self.values[row], self.values[row + 1 :]))
+
+    def _is_bare(self, row: int) -> bool:
+        """Whether a row has no word that data would not have."""
+        words = self.filled[row] - self.numbers[row].sum()
+        cells = self.rows[row].cells
+        expected = sum(bool(cells[i].strip()) for i in self.text_columns)
+        return bool(words == 0 or (words == expected and self.numbers[row].any()))
+
+    def _touch(self, row: int) -> bool:
+        return self.rows[row].line == self.rows[row - 1].line + 1
+
+    def is_subheader(self, row: int) -> bool:
+        """Whether a row under the header gives units or groups."""
+        words = int(self.words[row].sum())
+        if self.numbers[row].any() or not words or len(self.rows[row].cells) > self.fields:
+            return False
+        units = sum(bool(_UNIT.fullmatch(cell.strip())) for cell in self.rows[row].cells)
+        return words >= 3 or units >= words
+
+    def is_header(self, row: int, like: Layout | None, origin: str) -> bool:
+        cells = [cell.strip() for cell in self.rows[row].cells]
+        if like is not None and like.named and set(like.features) <= set(cells):
+            return True
+        below = self.rows[row + 1 :]
+        if len(cells) == self.fields - 1 and all(other.cells[-1].strip() for other in below):
+            return True
+        numbers = self.values[row][self.numbers[row]]
+        n_words = int(self.words[row].sum())
+        if not len(numbers):
+            return bool(n_words or not self.words.shape[1] or self._has_name(cells, below))
+        hinted = n_words > 0 or self._has_name(cells, below)
+        verdict = numbers_are_names(self.values[row], self.values[row + 1 :], hinted)
+        if verdict is None and like is None:
+            raise InputError(
+                f"{origin}, line {self.rows[row].line}: these numbers may be column names or "
+                "data. Give --header yes if they are names, or --header no."
+            )
+        return bool(verdict) or n_words > len(numbers)
+
+    def _has_name(self, cells: list[str], below: list[Row]) -> bool:
+        """Whether a cell that is no number reads as a column's name rather than as its value."""
+        starts = [row.cells[0].strip() for row in below]
+        if not cells[0] and starts and all(starts) and len(set(starts)) == len(starts):
+            return 0 in self.text_columns or starts[0] in ("0", "1")
+        return any(
+            is_usual_name(cells[i]) and all(row.cells[i : i + 1] != [cells[i]] for row in below)
+            for i in self.text_columns
+            if i < len(cells)
+        )
