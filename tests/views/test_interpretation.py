@@ -13,6 +13,7 @@ import eigenlens
 from eigenlens.core.interpretation.limits import spe_limit
 from eigenlens.core.interpretation.quality import restoration_errors
 from eigenlens.errors import InputError
+from eigenlens.views import residuals
 from eigenlens.views.outliers import study_outliers
 
 IRIS, SPECIES = load_iris(return_X_y=True)
@@ -151,10 +152,11 @@ def test_spe_limit_holds_where_one_variance_towers():
     assert np.mean(draws > limit) == pytest.approx(0.05, abs=0.005)
 
 
-@pytest.mark.parametrize(("n", "tolerance"), [(80, 1e-9), (1100, 0.01)])
+@pytest.mark.parametrize(("n", "tolerance"), [(80, 1e-9), (300, 0.01)])
 @pytest.mark.parametrize("dense", [False, True])
-def test_limits_without_the_whole_spectrum(n, tolerance, dense):
-    X = sparse.random_array((n, 1050), density=0.1, format="csr", rng=np.random.default_rng(0))
+def test_limits_without_the_whole_spectrum(monkeypatch, n, tolerance, dense):
+    monkeypatch.setattr(residuals, "MOST_EXACT_SIDE", 100)
+    X = sparse.random_array((n, 200), density=0.1, format="csr", rng=np.random.default_rng(0))
     whole = findings_of(X.toarray() if dense else X, 3, scale=True)
     expected = study_outliers(whole)
     found = study_outliers(replace(whole, full_model=whole.full_model.truncated(10)))

@@ -91,7 +91,7 @@ class Note:
     colour: str = INK
     bold: bool = False
     outward: bool = False  # prefers the side away from the origin
-    close: bool = False  # is left out rather than led away, as it names a region
+    close: bool = False  # names a region, so it sits on its point or is left out
     minor: bool = False  # is left out rather than hide a point
 
 

@@ -16,11 +16,11 @@ from eigenlens.views.colours import MUTED
 from eigenlens.views.figures.lettering import literal
 
 GAPS = np.repeat([4.0, 12.0, 24.0, 40.0], 16)  # points between an anchor and its label
-SHORT = GAPS < 5  # near enough to need no leader line
-LEADER_STOPS = np.array([0.3, 0.5, 0.7, 0.9])  # where a leader is checked for crossing a label
-CLEARANCE = 3.0  # around the names of regions, so that many do not bury the map
 ANGLES = np.tile(np.arange(16) * np.pi / 8, 4)
 DIRECTIONS = np.stack([np.cos(ANGLES), np.sin(ANGLES)], axis=1)
+LEADER_STOPS = np.array([0.3, 0.5, 0.7, 0.9])  # where a leader is checked for crossing a label
+# A region's name goes on it, or just above or below: beside it, it would name the neighbour.
+ON_REGION = np.array([[0.0, 0.0], [0.0, 0.5], [0.0, -0.5]])
 
 
 class NotePlacer(Artist):
@@ -35,37 +35,35 @@ class NotePlacer(Artist):
     def draw(self, renderer: Any) -> None:
         to_page, point = self._ax.transData.transform, renderer.points_to_pixels(1.0)
         obstacles, frame = to_page(self._obstacles), self._ax.bbox
-        legend = self._ax.get_legend()
-        taken = [np.array(legend.get_window_extent(renderer).extents)] if legend else []
+        taken: list[tuple[np.ndarray, np.ndarray]] = []
         for note, label in zip(self._notes, self._labels, strict=True):
             label.set_visible(True)
             anchor = to_page((note.x, note.y))
             half = np.array(Text.get_window_extent(label, renderer).size) / 2 + 1.5 * point
+            gaps, directions = (np.zeros(3), ON_REGION) if note.close else (GAPS, DIRECTIONS)
+            reach, has_leader = directions * gaps[:, None] * point, gaps > GAPS[0]
             # Each candidate box touches the circle of its gap around the anchor.
-            offsets = DIRECTIONS * GAPS[:, None] * point + np.clip(2 * DIRECTIONS, -1, 1) * half
+            offsets = reach + np.clip(2 * directions, -1, 1) * half
             low, high = anchor + offsets - half, anchor + offsets + half
+            leaders = anchor + reach * LEADER_STOPS[:, None, None]
             free = np.all((low >= frame.min) & (high <= frame.max), axis=1)
-            clearance = CLEARANCE * point if note.close else 0.0
-            leader = anchor + DIRECTIONS * GAPS[:, None] * point * LEADER_STOPS[:, None, None]
-            for box in taken:
-                free &= ~np.all((leader > box[:2]) & (leader < box[2:]), axis=2).any(axis=0) | SHORT
-                free &= ~np.all((low - clearance < box[2:]) & (high + clearance > box[:2]), axis=1)
-            if note.close:
-                free &= SHORT
+            for start, end in taken:
+                crossed = np.all((leaders > start) & (leaders < end), axis=2).any(axis=0)
+                free &= ~np.all((low < end) & (high > start), axis=1) & ~(crossed & has_leader)
             covered = np.all((obstacles > low[:, None]) & (obstacles < high[:, None]), axis=2)
             if note.minor:
                 free &= ~covered.any(axis=1)
-            cost = GAPS + 14 * np.minimum(covered.sum(axis=1), 4)
+            cost = gaps if note.close else gaps + 14 * np.minimum(covered.sum(axis=1), 4)
             if note.outward:
                 away = anchor - to_page((0, 0))
-                cost = cost - 6 * DIRECTIONS @ away / (np.hypot(*away) or 1.0)
+                cost = cost - 6 * directions @ away / (np.hypot(*away) or 1.0)
             best = int(np.argmin(np.where(free, cost, np.inf)))
             label.set_visible(bool(free[best]))
             label.xyann = tuple(offsets[best] / point)
             if label.arrow_patch is not None:
-                label.arrow_patch.set_visible(not SHORT[best])
+                label.arrow_patch.set_visible(bool(has_leader[best]))
             if free[best]:
-                taken.append(np.concatenate([low[best], high[best]]))
+                taken.append((low[best], high[best]))
 
 
 def _annotate(ax: Axes, note: Note) -> Annotation:
