@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,12 +14,11 @@ from eigenlens.errors import InputError
 from eigenlens.io import limits
 from eigenlens.io.carried import as_text, joined
 from eigenlens.io.layout import Layout
-from eigenlens.io.names import Finder, distinct, listed, quoted
+from eigenlens.io.names import Finder, distinct, listed
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.roles import Roles
 from eigenlens.io.sheet import Block, Selection, Sheet
-
-_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totale|totaal|somme|suma):?")
+from eigenlens.io.summary_rows import without_summary_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +45,8 @@ class Assembly:
 
         typed = [i for i in (roles.label, *roles.annotations) if i is not None]
         text = {i for i in typed if sheet.sample(i).dtype.kind == "O"}
-        if like is not None and like.text_label and roles.label is not None:
-            text.add(roles.label)
+        if like is not None and like.label is not None and roles.label is not None:
+            text = text | {roles.label} if like.text_label else text - {roles.label}
         carried = typed if roles.row_names is None else [*typed, roles.row_names]
         template = Table(
             values=None,
@@ -107,7 +105,7 @@ class Assembly:
             row_names=None if names is None else as_text(carried[names], missing=""),
             annotations={name: carried[i] for name, i in self.annotations.items()},
         )
-        return _without_totals(table) if block.ends_typed_file else table
+        return without_summary_rows(table) if block.ends_typed_file else table
 
 
 def _image_shape(
@@ -121,28 +119,6 @@ def _image_shape(
         )
     shapes = (asked, like and like.image_shape, sheet.image_shape)
     return next((shape for shape in shapes if shape and math.prod(shape) == n_features), None)
-
-
-def _without_totals(table: Table) -> Table:
-    """Leave out a last row that is called a total, if its numbers bear that out."""
-    columns = [table.row_names, table.labels, *table.annotations.values()]
-    words = [str(column[-1]) for column in columns if column is not None and len(column) > 2]
-    word = next(filter(_TOTAL.fullmatch, words), None)
-    if word is None:
-        return table
-    last = table.values[-1].astype(np.float64)
-    # Earlier blocks of a long file add to the total, so it is at least this block's sum.
-    reaches = np.abs(last) >= 0.99 * np.abs(np.nansum(table.values[:-1], axis=0, dtype=np.float64))
-    if reaches.sum() <= np.isfinite(last).sum() / 2:
-        return table
-    return replace(
-        table,
-        values=table.values[:-1],
-        labels=None if table.labels is None else table.labels[:-1],
-        row_names=None if table.row_names is None else table.row_names[:-1],
-        annotations={name: column[:-1] for name, column in table.annotations.items()},
-        notes=(*table.notes, f"The last row, {quoted(word)}, sums the others and was left out."),
-    )
 
 
 def concatenated(tables: Iterable[Table]) -> Table:

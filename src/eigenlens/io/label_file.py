@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 
 import numpy as np
 
@@ -30,7 +31,7 @@ def with_labels(sheet: Sheet, path: str | os.PathLike[str]) -> Sheet:
             f"{name} has {len(labels):,} labels, but {sheet.origin} has {sheet.n_rows:,} rows. "
             "Give the file that belongs to it with --labels."
         )
-    sheet.notes += (f"Labels are from {os.path.basename(name)} (--labels overrides).",)  # noqa: PTH119
+    sheet.notes += (f"Labels are from {Path(name).name} (--labels overrides).",)
     return sheet.attach({"label": labels})
 
 

@@ -34,7 +34,8 @@ def has_columns_of(sheet: Sheet, like: Layout) -> bool:
     """Whether the sheet's columns, as they stand, can be the layout's."""
     if sheet.named:
         return set(like.features) <= _by_name(sheet, like).keys()
-    return len(sheet.own_columns) == len(like.features)
+    # Unnamed numbers keep the training file's orientation unless their shape rules it out.
+    return len(sheet.own_columns) == len(like.features) != (sheet.n_rows or len(like.features))
 
 
 def _by_name(sheet: Sheet, like: Layout) -> dict[str, int]:
@@ -99,7 +100,7 @@ def _complete(sheet: Sheet, options: ReadOptions, like: Layout, found: dict[str,
 
     trained = {name: i for name, i in found.items() if i not in used}
     label, row_names = (None if n is None else trained.get(n) for n in (like.label, like.row_name))
-    if asked.label is not None and asked.label + 1 == like.label_position:
+    if str(options.label) == str(like.label_position):
         asked.label = None
     if not _declines(options.label, sheet):
         roles.label = first_free(asked.label, label)

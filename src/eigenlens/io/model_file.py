@@ -19,7 +19,7 @@ from eigenlens.io.layout import Layout
 FORMAT_VERSION = 1
 # One key, because safetensors writes several in an order that changes from run to run.
 _KEY = "eigenlens"
-_ARRAYS = ("mean", "column_deviations", "components", "deviations")
+_ARRAYS = ("mean", "column_deviations", "components", "deviations", "gap_axes")
 _NAMES, _TEXT, _NUMBER = (list,), (str, type(None)), (int, float)
 _MODEL_FIELDS: dict[str, tuple[type, ...]] = {
     "residual_deviation": _NUMBER,
@@ -59,7 +59,8 @@ def save_model(model: Model, path: str | os.PathLike[str], layout: Layout | None
         "layout": asdict(layout),
     }
     # safetensors stores an array's memory as it lies, whatever its strides.
-    arrays = {name: np.ascontiguousarray(getattr(model, name)) for name in _ARRAYS}
+    present = [name for name in _ARRAYS if getattr(model, name) is not None]
+    arrays = {name: np.ascontiguousarray(getattr(model, name)) for name in present}
     text = json.dumps(record, default=lambda value: value.tolist())  # NumPy's scalars
     with atomic_path(path) as temporary:
         temporary.write_bytes(save(arrays, metadata={_KEY: text}))
@@ -87,7 +88,8 @@ def load_model(path: str | os.PathLike[str]) -> tuple[Model, Layout]:
                 raise foreign
             record = json.loads(text)
             _check_version(record["format_version"], name)
-            return _build(record, {key: stored.get_tensor(key) for key in _ARRAYS})
+            keys = [key for key in _ARRAYS if key != "gap_axes" or key in set(stored.keys())]
+            return _build(record, {key: stored.get_tensor(key) for key in keys})
     except InputError:
         raise
     except (SafetensorError, OSError, ValueError, KeyError, TypeError, RecursionError) as error:
@@ -115,8 +117,9 @@ def _build(record: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[Model
     k, p = model.components.shape
     shapes = {"mean": (p,), "column_deviations": (p,), "components": (k, p), "deviations": (k,)}
     for name, array in arrays.items():
-        is_real = array.dtype == np.float64 or (name == "components" and array.dtype == np.float32)
-        _require(array.shape == shapes[name] and is_real and np.isfinite(array).all(), name)
+        expected = shapes.get(name, (*array.shape[:1], p))
+        is_real = array.dtype == np.float64 or (array.ndim == 2 and array.dtype == np.float32)
+        _require(array.shape == expected and is_real and np.isfinite(array).all(), name)
     for name in ("column_deviations", "deviations", "residual_deviation", "n_samples", "dof"):
         spread = np.asarray(getattr(model, name), dtype=np.float64)
         _require(np.isfinite(spread).all() and (spread >= 0).all(), name)

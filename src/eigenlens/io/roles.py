@@ -2,26 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from eigenlens.core.labels import is_known
 from eigenlens.errors import InputError
-from eigenlens.io import vocabulary
-from eigenlens.io.carried import is_whole
+from eigenlens.io import looks, vocabulary
 from eigenlens.io.names import Finder, listed, quoted
 from eigenlens.io.options import Column, ReadOptions
-from eigenlens.io.sheet import SAMPLE_ROWS, Sheet
-
-_MOST_CLASSES = 200
-_DATE = re.compile(
-    r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T].*)?|\d\d?:\d\d.*|\d{4}-\d\d|"
-    r"(\d\d?[ -])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[ -][\d, ]+",
-    re.IGNORECASE,
-)
+from eigenlens.io.sheet import Sheet
 
 
 @dataclass
@@ -51,7 +39,7 @@ def assign_roles(sheet: Sheet, options: ReadOptions) -> Roles:
         )
     roles.features.sort()
     first = roles.features[0]
-    if first == 0 and not options.keep and _counts_rows(sheet.sample(first), at_least=20):
+    if first == 0 and not options.keep and looks.counts_rows(sheet.sample(first), at_least=20):
         roles.notes.append(
             f"{quoted(sheet.names[first])} counts the rows but is a feature "
             "(--row-names 1 takes it out)."
@@ -110,15 +98,17 @@ def assign_the_rest(
     names, taken = sheet.names, roles.taken()
     free = [i for i in columns if i not in taken]
     label_like = [i for label in vocabulary.LABELS for i in free if names[i].lower() == label]
-    ids = [i for i in free if _is_id(sheet, i)]
-    apart = {*label_like, *ids}
+    ids = [i for i in free if looks.is_id(sheet, i)]
+    apart = {*label_like, *ids, *(i for i in free if looks.is_numeric_date(sheet, i))}
     texts = [i for i in free if sheet.kinds[i] == "text" and i not in apart]
 
     if roles.label is None and options.label is None:
-        roles.label = label_like[0] if label_like else _obvious_category(sheet, texts)
+        roles.label = label_like[0] if label_like else looks.obvious_category(sheet, texts)
     if roles.row_names is None and options.row_names is None:
-        unique = (i for i in texts if i != roles.label and _names_rows(sheet.sample(i)))
-        best_first = sorted(ids, key=lambda i: (i != sheet.index, not _all_differ(sheet.sample(i))))
+        unique = (i for i in texts if i != roles.label and looks.names_rows(sheet.sample(i)))
+        best_first = sorted(
+            ids, key=lambda i: (i != sheet.index, not looks.all_differ(sheet.sample(i)))
+        )
         roles.row_names = best_first[0] if ids else next(unique, None)
     for i in free:
         if i not in (roles.label, roles.row_names):
@@ -137,6 +127,10 @@ def _notes(sheet: Sheet, roles: Roles) -> list[str]:
     notes = []
     if roles.label is not None:
         notes.append(f"The label is {called(roles.label)} (--label overrides).")
+        if twins := looks.near_twins(sheet.sample(roles.label)):
+            notes.append(
+                f"The labels {listed(twins)} count as two classes, though they look alike."
+            )
     if roles.row_names is not None:
         notes.append(f"Row names are in {called(roles.row_names)} (--row-names, --keep override).")
     if roles.annotations:
@@ -145,68 +139,3 @@ def _notes(sheet: Sheet, roles: Roles) -> list[str]:
     if roles.dropped:
         notes.append(f"Dropped: {listed([sheet.names[i] for i in roles.dropped])}.")
     return notes
-
-
-def _is_id(sheet: Sheet, column: int) -> bool:
-    name, is_text = sheet.names[column], sheet.kinds[column] == "text"
-    if column == sheet.index or vocabulary.is_index_name(name):
-        return True
-    is_id, is_counter = vocabulary.is_id_name(name), vocabulary.is_counter_name(name)
-    is_r_index = name == "X" and column == 0 and "Y" not in sheet.names
-    if not (is_id or is_counter or is_r_index):
-        return False
-    values = sheet.sample(column)
-    known = values[is_known(values)]
-    if is_text:  # "sample" may as well hold groups
-        return _all_differ(known) or (is_id and "id" in name.lower())
-    if values.dtype.kind == "O":  # 007
-        return is_id or _all_differ(known)
-    if not len(known) or not is_whole(known):
-        return False
-    if is_id or _counts_rows(known, at_least=3):
-        return is_id or not is_r_index or known[0] == 1
-    return is_counter and column == 0 and len(known) >= 8 and bool((np.diff(known) > 0).all())
-
-
-def _counts_rows(values: np.ndarray, at_least: int) -> bool:
-    if values.dtype.kind == "O" or len(values) < at_least:
-        return False
-    return values[0] in (0, 1) and bool((np.diff(values) == 1).all())
-
-
-def _all_differ(values: np.ndarray) -> bool:
-    return len(set(values.tolist())) == len(values)
-
-
-def _is_dates(known: np.ndarray) -> bool:
-    return all(_DATE.fullmatch(str(value)) for value in known[:20])
-
-
-def _names_rows(values: np.ndarray) -> bool:
-    known = values[is_known(values)]
-    return len(set(known.tolist())) > 0.9 * len(values) and not _is_dates(known)
-
-
-def _obvious_category(sheet: Sheet, texts: list[int]) -> int | None:
-    """A text column of a few repeated values: one named like a label, the last, or the first."""
-
-    def preference(i: int) -> tuple[bool, bool]:
-        is_last = i == len(sheet.names) - 1 and len(texts) < 3
-        return sheet.names[i].lower() not in vocabulary.LIKELY_LABELS, not is_last
-
-    constant = None
-    for i in sorted(texts, key=preference):
-        values = sheet.sample(i)
-        known = values[is_known(values)]
-        classes = len(set(known.tolist()))
-        if len(known) < len(values) / 2 or _is_dates(known):
-            continue
-        if 1 < classes < len(known) and classes <= min(max(2, len(known) / 2), _MOST_CLASSES):
-            return i
-        if (
-            classes == 1
-            and constant is None
-            and (len(values) >= SAMPLE_ROWS or not sheet.sampled_whole)
-        ):
-            constant = i  # the start of a file that is sorted by class
-    return constant

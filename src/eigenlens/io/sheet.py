@@ -47,9 +47,11 @@ class Sheet(ABC):
     origin: str
     names: tuple[str, ...]  # distinct; only a first column of row names may be ""
     kinds: Sequence[Kind]
+    n_rows: int = 0  # where it is known before reading
     named: bool = True
     attached: int = 0  # how many of the last columns came from elsewhere, as a label file does
     index: int | None = None  # the column that the source itself calls the row names
+    nameless: frozenset[int] = frozenset()  # columns under an empty cell of the header
     filler: frozenset[int] = frozenset()  # columns with neither a name nor a value
     subheaders: Sequence[Sequence[str]] = ()  # rows of text between the header and the numbers
     sampled_whole: bool = True

@@ -64,9 +64,7 @@ class TableStream:
         self.fraction_read: float | None = None
 
         self._sheet = sheet = (
-            open_sheet(self._names[0], options, like, self._usual_member)
-            if self._names
-            else open_data(source, options, like)
+            self._open_first(like) if self._names else open_data(source, options, like)
         )
         with reading(sheet.origin):
             options = replace(options, drop=[c for c in options.drop if c not in sheet.dropped])
@@ -100,6 +98,16 @@ class TableStream:
             for sheet, assembly in self._sheets()
             for piece in sheet.pieces(assembly.selection)
         ]
+
+    def _open_first(self, like: Layout | None) -> Sheet:
+        while True:
+            try:
+                return open_sheet(self._names[0], self._options, like, self._usual_member)
+            except NoRowsError:
+                if len(self._names) == 1:
+                    raise
+                self._names = self._names[1:]
+                self._sizes = self._sizes and self._sizes[1:]
 
     def _require_files(self) -> None:
         if not self.rereadable:

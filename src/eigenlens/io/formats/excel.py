@@ -20,7 +20,7 @@ from eigenlens.io.layout import Layout
 from eigenlens.io.names import Finder, listed, quoted
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.sheet import SAMPLE_ROWS, Block, Piece, Selection, Sheet
-from eigenlens.io.text.cells import column_kinds, read_carried
+from eigenlens.io.text.cells import column_kinds, read_sample
 from eigenlens.io.text.dialect import Row
 from eigenlens.io.text.grid import Grid
 from eigenlens.io.text.header import find_heading, flat_cells
@@ -117,7 +117,7 @@ class _WorkSheet(Sheet):
 
     def sample(self, column: int) -> np.ndarray:
         cells = [row.cells[column] for row in self._rows[:SAMPLE_ROWS]]
-        return read_carried(pl.Series(cells, dtype=pl.String), self._grid.decimal)
+        return read_sample(pl.Series(cells, dtype=pl.String), self._grid.decimal)
 
     def pieces(self, selection: Selection) -> list[Piece]:
         return [partial(self._read, selection)]

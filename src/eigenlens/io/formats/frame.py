@@ -36,17 +36,17 @@ class FrameSheet(Sheet):
     def __init__(self, origin: str, rows: pl.DataFrame | RowReader, n_rows: int = 0) -> None:
         self.origin, self._rows = origin, rows
         if isinstance(rows, pl.DataFrame):
-            self._n_rows = self._step = rows.height
+            self.n_rows = self._step = rows.height
             top = _spread(rows.head(SAMPLE_ROWS))
         else:
             width = _spread(rows(0, 1)).width
             limits.check_columns(width, origin)
-            self._n_rows, self._step = n_rows, limits.rows_per_block(width)
+            self.n_rows, self._step = n_rows, limits.rows_per_block(width)
             top = _spread(rows(0, min(self._step, SAMPLE_ROWS)))
-        if not self._n_rows:
+        if not self.n_rows:
             raise NoRowsError(f"{origin} has no rows of data.")
         self.names = column_names(top.columns)
-        self.sampled_whole = top.height == self._n_rows
+        self.sampled_whole = top.height == self.n_rows
         self._top = top
         self.kinds = [_kind(column, origin) for column in top.get_columns()]
         if "number" not in self.kinds:  # a table of yes and no is one of ones and zeros
@@ -57,15 +57,15 @@ class FrameSheet(Sheet):
 
     def pieces(self, selection: Selection) -> list[Piece]:
         pieces: list[Piece] = []
-        for start in range(0, self._n_rows, self._step):
-            stop = min(start + self._step, self._n_rows)
+        for start in range(0, self.n_rows, self._step):
+            stop = min(start + self._step, self.n_rows)
             rows = (
                 self._rows
                 if isinstance(self._rows, pl.DataFrame)
                 else partial(self._rows, start, stop)
             )
             pieces.append(
-                _Part(self.origin, self.names, rows, selection, start, stop / self._n_rows)
+                _Part(self.origin, self.names, rows, selection, start, stop / self.n_rows)
             )
         return pieces
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from eigenlens.io.formats.matrix import MatrixSheet
-from eigenlens.io.formats.raw_array import array_rows
+from eigenlens.io.formats.raw_array import Header, array_rows
 from eigenlens.io.inputs import Input
 from eigenlens.io.label_file import with_labels
 from eigenlens.io.layout import Layout
@@ -17,12 +19,14 @@ _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: "
 
 
 def open_sheet(source: Input, options: ReadOptions, like: Layout | None) -> Sheet:
-    with source.open() as stream:
-        _, _, code, n_dimensions = stream.read(4)
-        shape = tuple(np.frombuffer(stream.read(4 * n_dimensions), ">u4", n_dimensions).tolist())
-        rows = array_rows(source, stream, stream.tell(), shape, np.dtype(_TYPES[code]), False)
-    sheet = MatrixSheet(source.name, rows, shape)
+    sheet = MatrixSheet(source.name, *array_rows(source, _read_header))
     labels = source.path and idx_labels(source.path)
     if labels and options.labels is None and not options.transpose:
         return with_labels(sheet, labels)
     return sheet
+
+
+def _read_header(stream: Any) -> Header:
+    _, _, code, n_dimensions = stream.read(4)
+    shape = np.frombuffer(stream.read(4 * n_dimensions), ">u4", n_dimensions)
+    return Header(tuple(shape.tolist()), False, np.dtype(_TYPES[code]))

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import math
+import weakref
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,21 +17,81 @@ from eigenlens.io import limits
 from eigenlens.io.inputs import Input
 
 
-def array_rows(
-    source: Input, stream: Any, offset: int, shape: tuple[int, ...], dtype: np.dtype, fortran: bool
-) -> Any:
-    """A reader of row ranges where the file allows one, or else the array that `stream` holds."""
-    size = math.prod(shape) * dtype.itemsize
-    path = source.plain_path
-    if path is not None and dtype.kind in "biuf" and shape:
-        _check_size(source.name, path.stat().st_size - offset, size)
-        return _FileRows(path, offset, shape, dtype, fortran)
-    limits.check_fits(size, source.name)
-    data = np.empty(size, np.uint8)
-    for start in range(0, size, limits.BLOCK_BYTES):
+class Header(NamedTuple):
+    shape: tuple[int, ...]
+    fortran: bool
+    dtype: np.dtype
+
+
+HeaderReader = Callable[[Any], Header]
+
+
+def array_rows(source: Input, read_header: HeaderReader) -> tuple[Any, tuple[int, ...]]:
+    """A reader of row ranges, or else the whole array; and the array's shape."""
+    with ExitStack() as stack:
+        stream = stack.enter_context(source.open())
+        header = shape, fortran, dtype = read_header(stream)
+        if dtype.hasobject:
+            raise InputError(
+                f"{source.name} holds pickled objects, which could run code. "
+                "Save it again as numbers, with array.astype(float)."
+            )
+        size, path = math.prod(shape) * dtype.itemsize, source.plain_path
+        is_matrix = dtype.kind in "biuf" and bool(shape)
+        if is_matrix and path is not None:
+            _check_size(source.name, path.stat().st_size - stream.tell(), size)
+            return _FileRows(path, stream.tell(), shape, dtype, fortran), shape
+        if is_matrix and not fortran and size > limits.BLOCK_BYTES:
+            limits.check_columns(math.prod(shape[1:]), source.name)
+            return _StreamRows(source, header, stream, stack.pop_all()), shape
+        limits.check_fits(size, source.name)
+        array = _read(stream, header, source.name)
+        stream.read(1)  # a packed file's checksum is tested at its end
+        return array, shape
+
+
+def _read(stream: Any, header: Header, origin: str) -> np.ndarray:
+    data = np.empty(math.prod(header.shape) * header.dtype.itemsize, np.uint8)
+    for start in range(0, len(data), limits.BLOCK_BYTES):
         part = data.data[start : start + limits.BLOCK_BYTES]
-        _check_size(source.name, stream.readinto(part), len(part))
-    return data.view(dtype).reshape(shape, order="F" if fortran else "C")
+        _check_size(origin, stream.readinto(part), len(part))
+    return data.view(header.dtype).reshape(header.shape, order="F" if header.fortran else "C")
+
+
+class _StreamRows:
+    """Rows from a pipe or a packed file, which reads only forwards. The first block is kept."""
+
+    def __init__(self, source: Input, header: Header, stream: Any, stack: ExitStack) -> None:
+        self._source, self._header, self._offset = source, header, stream.tell()
+        self._step = limits.rows_per_block(math.prod(header.shape[1:]))
+        self._follow(stream, stack)
+        self._top = self._next(min(self._step, header.shape[0]))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_stream": None, "_close": None, "_top": self._top[:0]}
+
+    def __call__(self, start: int, stop: int) -> np.ndarray:
+        if stop <= len(self._top):
+            return self._top[start:stop]
+        if self._stream is None or start < self._row:
+            stack = ExitStack()
+            self._follow(stack.enter_context(self._source.open()), stack)
+            self._stream.read(self._offset)
+        while self._row < start:
+            self._next(min(self._step, start - self._row))
+        return self._next(stop - start)
+
+    def _follow(self, stream: Any, stack: ExitStack) -> None:
+        self._stream, self._row, self._close = stream, 0, weakref.finalize(self, stack.close)
+
+    def _next(self, count: int) -> np.ndarray:
+        header = self._header._replace(shape=(count, *self._header.shape[1:]))
+        rows = _read(self._stream, header, self._source.name)
+        self._row += count
+        if self._row == self._header.shape[0]:
+            self._stream.read(1)  # a packed file's checksum is tested at its end
+            self._close()
+        return rows
 
 
 def _check_size(origin: str, found: int, needed: int) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import polars as pl
 
+from eigenlens.core.labels import is_known
 from eigenlens.errors import InputError
 from eigenlens.io.carried import typed
 from eigenlens.io.names import quoted
@@ -87,14 +88,31 @@ def read_names(cells: Sequence[str] | pl.Series) -> np.ndarray:
 
 
 def read_carried(cells: pl.Series, decimal: str | None, as_text: bool = False) -> np.ndarray:
-    """A label or annotation: numbers, unless that would lose how they were typed."""
+    """A label or annotation: numbers if all are, and can be held exactly."""
     cells = cells.str.strip_chars()
-    if not as_text:
-        numbers = _carried_numbers(cells, decimal)
-        if numbers is not None:
-            return numbers
+    numbers = None if as_text else _carried_numbers(cells, decimal)
+    if numbers is not None:
+        return numbers
     is_gap = cells.str.to_lowercase().is_in(TEXT_GAPS).fill_null(True)
     return tidy_text(cells).set(is_gap, None).to_numpy()
+
+
+def read_sample(cells: pl.Series, decimal: str | None) -> np.ndarray:
+    """The start of a carried column, which decides whether its numbers are really codes."""
+    cells = cells.str.strip_chars()
+    values = read_carried(cells, decimal)
+    if values.dtype.kind != "f":
+        return values
+    known = ~np.isnan(values)
+    written = cells.filter(known)
+    spellings = written.n_unique()
+    is_codes = not spellings  # "+" and "-", or "None", are then no gaps
+    if written.str.contains(r"[.,]\d*[1-9]0+$").any():  # 1.10: a code, or a padded measurement
+        is_few, repeats = spellings <= 20, spellings <= len(written) / 2
+        merges = spellings > len(np.unique(values[known]))
+        is_codes = (is_few and repeats) or (merges and (is_few or repeats))
+    text = read_carried(cells, decimal, as_text=True)
+    return text if is_codes and is_known(text).any() else values
 
 
 def _carried_numbers(cells: pl.Series, decimal: str | None) -> np.ndarray | None:
@@ -105,16 +123,7 @@ def _carried_numbers(cells: pl.Series, decimal: str | None) -> np.ndarray | None
         return integers.to_numpy(writable=True)
     parsed = parse_numbers(cells, 1, decimal)
     values = parsed.values.ravel()
-    known = ~np.isnan(values)
     if parsed.words.any() or parsed.units or np.isinf(values).any():
         return None
-    if not known.any():
-        return values if cells.str.to_lowercase().is_in(TEXT_GAPS).all() else None
-    if cells.str.contains(r"^-?\d{16,}$").any():  # too long for a float to keep every digit
-        return None
-    written = cells.filter(known)
-    if written.str.contains(r"[.,]\d*[1-9]0+$").any():  # 1.10 is a code, or a padded measurement
-        spellings = written.n_unique()
-        if spellings > len(np.unique(values[known])) or spellings <= min(20, len(written) / 2):
-            return None
-    return typed(values)
+    is_too_long = cells.str.contains(r"^-?\d{16,}$").any()  # for a float to keep every digit
+    return None if is_too_long else typed(values)

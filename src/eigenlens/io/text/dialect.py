@@ -15,7 +15,8 @@ from eigenlens.io import limits
 
 SPACES = " "  # any run of spaces and tabs
 _BY_PRIORITY = ("\t", ";", "|", ",", SPACES)  # commas and spaces also occur inside cells
-_NUMBER = re.compile(r"\s*[-+$€£]?([\d.,]*\d|\d+\.)([eE][-+]?\d+)?%?\s*")
+_NUMBER = re.compile(r"\s*[-+$€£]?([\d.,]*\d|\d++\.)([eE][-+]?\d+)?%?\s*|NA|NaN|nan")
+_QUOTED = re.compile(r'(?<![^\s,;|])"((?:[^"]+|"")*+)"(?![^\s,;|])')
 _END = "\uffff"  # not a character, so in no file
 
 
@@ -65,6 +66,9 @@ def find_separator(text: str, origin: str) -> str:
         size += len(line)
         if len(lines) >= 400 or (size > 60_000 and len(lines) >= 3):
             break
+    # A quoted cell may hold any separator, and line ends too.
+    masked = _QUOTED.sub(lambda cell: "0" if _NUMBER.fullmatch(cell[1]) else "a", "".join(lines))
+    lines = list(_lines(masked.replace('"', "")))
     body = "".join(lines[len(lines) // 2 :])  # below any title
     scores = {mark: _score(body, mark, origin) for mark in _BY_PRIORITY}
     best = max(_BY_PRIORITY, key=lambda mark: (scores[mark][0] > 0, scores[mark][1]))
@@ -77,9 +81,7 @@ def _score(text: str, separator: str, origin: str) -> tuple[float, float]:
     """The share of cells that are numbers, and the share of rows of the usual width."""
     if separator not in text and not (separator == SPACES and "\t" in text):
         return 0.0, 0.0
-    # The text may begin or end inside a quoted cell of several lines.
-    text = re.sub(r'"[^"\n]*"', lambda cell: "0" if _NUMBER.fullmatch(cell[0][1:-1]) else "a", text)
-    rows = [row.cells for row in split_rows(text.replace('"', ""), separator, origin)]
+    rows = [row.cells for row in split_rows(text, separator, origin)]
     width, count = next(iter(Counter(map(len, rows)).most_common(1)), (0, 0))
     if width < 2:
         return 0.0, 0.0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,9 +37,8 @@ class Grid:
         header = self.heading.header
         sheet.origin, sheet.names, sheet.named = self.origin, self.names, header is not None
         sheet.subheaders, sheet.notes = self.heading.subheaders, self.heading.notes
-        sheet.filler = frozenset(
-            i for i, name in enumerate(header or ()) if not name and sheet.kinds[i] == "empty"
-        )
+        sheet.nameless = frozenset(i for i, name in enumerate(header or ()) if not name)
+        sheet.filler = frozenset(i for i in sheet.nameless if sheet.kinds[i] == "empty")
 
     def read(self, rows: Iterable[Row], selection: Selection) -> tuple[np.ndarray, pl.DataFrame]:
         """The features, and the text of the carried columns under their indices."""
@@ -67,15 +66,20 @@ class Grid:
 
     def _numbers(self, cells: pl.Series, features: np.ndarray, rows: list[Row]) -> np.ndarray:
         self.decimal = self.decimal or find_decimal(cells, self.likely_decimal, self.origin)
-        place: Callable[[int], str] = lambda row: self._place(rows[row])  # noqa: E731
         parsed = read_features(
-            cells, len(features), self.decimal, lambda i: self.names[features[i]], place
+            cells,
+            len(features),
+            self.decimal,
+            lambda column: self.names[features[column]],
+            lambda row: self._place(rows[row]),
         )
         self.gap = parsed.gap or self.gap
         return parsed.values
 
     def _place(self, row: Row) -> str:
-        return f"{self.origin}, {self.row_word} {row.line}"
+        is_first = self.heading.header is None and row.line == self.heading.first_line
+        doubt = " (read as data; --header yes makes it the header)" if is_first else ""
+        return f"{self.origin}, {self.row_word} {row.line}{doubt}"
 
     def _batches(self, rows: Iterable[Row]) -> Iterator[list[Row]]:
         width, header = self.heading.width, self.heading.header
@@ -84,7 +88,7 @@ class Grid:
         for row in rows:
             cells = row.cells
             if len(cells) < width or any(map(str.strip, cells[width:])):
-                if cells[0].startswith(("#", "```", "\x1a")) and not cells[0][1:2].isdigit():
+                if cells[0].startswith(("#", "!", "```", "\x1a")) and not cells[0][1:2].isdigit():
                     continue
                 raise InputError(
                     f"{self._place(row)} has {len(cells):,} cell{'s' * (len(cells) != 1)} where "

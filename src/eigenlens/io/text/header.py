@@ -70,6 +70,8 @@ def find_heading(
     names, notes = None, []
     if is_header:
         names = _names(rows[at].cells, width, fields)
+        if len(rows[at].cells) == width - 1:
+            _check_row_names(rows[at], rows[start:], origin)
         width = len(names)
     else:
         notes.append("No header was found, so columns are x1, x2, ... (--header yes overrides).")
@@ -81,6 +83,15 @@ def find_heading(
     notes += [f"Line {row.line} is text under the header, not a row of data." for row in between]
     subheaders = tuple(_names(row.cells, width, fields)[:width] for row in between)
     return Heading(names, width, fields, rows[start].line, subheaders, tuple(notes))
+
+
+def _check_row_names(header: Row, rows: list[Row], origin: str) -> None:
+    """A header that is one name short is R's, unless the first column cannot name the rows."""
+    if len({row.cells[0] for row in rows}) < 0.9 * len(rows):
+        raise InputError(
+            f"{origin}, line {header.line}: the header has {len(header.cells):,} names, but the "
+            "rows have one more cell. Add the missing name, or check --separator."
+        )
 
 
 def _is_content(row: Row) -> bool:
@@ -110,6 +121,7 @@ class _Top:
         lower = slice(len(rows) // 2, None)
         numeric = is_number[lower].sum(axis=0) >= parsed.words[lower].sum(axis=0).clip(min=1)
         self.text_columns = np.flatnonzero(~numeric & parsed.words[lower].any(axis=0))
+        self.number_columns = np.flatnonzero(numeric)
         self.values = parsed.values[:, numeric]
         self.numbers, self.words = is_number[:, numeric], parsed.words[:, numeric]
         self.filled = (is_number | parsed.words).sum(axis=1)
@@ -119,60 +131,77 @@ class _Top:
         """The row that names the columns if any does; otherwise the first row of data."""
         rows = self.rows
         fits = np.array([len(row.cells) >= self.fields - 1 for row in rows])
+        # The cell above the row names is often empty, and counts all the same.
+        corner = np.array([not row.cells[0].strip() for row in rows])
         is_full = fits & (self.filled > self.usual_fill / 2)
         is_data = is_full & (self.numbers.sum(axis=1) > self.words.sum(axis=1))
         first = int(is_data.argmax() if is_data.any() else is_full.argmax())
-        # A title or a row of group names has fewer distinct cells than the header.
-        variety = [len({cell.strip() for cell in rows[i].cells} - {""}) for i in range(first + 1)]
-        above = [
-            i
-            for i in range(first)
-            if fits[i]
-            and variety[i] > self.usual_fill / 2
-            and not (
-                self.words[first].any() and variety[i] < variety[first] - 1 and self._odd(first)
-            )
-            and not (rows[i].cells[0].startswith("#") and len(rows[i].cells) > self.fields + 1)
-        ]
+        has_names = (self.words | self.numbers).any(axis=1)
+        may_head = fits & has_names & (self.filled + corner > self.usual_fill / 2)
+        above = np.flatnonzero(may_head[:first]).tolist()
         if not above:  # rows of data with many gaps may come before the first full one
-            while first and len(rows[first - 1].cells) == self.fields and self._is_bare(first - 1):
+            while first and self._is_bare(first - 1):
                 first -= 1
             return first
-        best = max(reversed(above), key=lambda i: min(variety[i], self.fields))
-        while best - 1 in above and variety[best - 1] >= variety[best] and self._touch(best):
+
+        def merit(i: int) -> tuple[bool, bool, int]:
+            """A title, a comment, or a row of groups or units scores less than the header."""
+            cells = rows[i].cells
+            variety = len({cell.strip() for cell in cells} - {""}) + int(corner[i])
+            is_comment = cells[0] == "#" or cells[0].startswith("# ")
+            return not is_comment, _filled_width(cells) <= self.fields + is_comment, variety
+
+        best = max(reversed(above), key=merit)
+        while best - 1 in above and merit(best - 1) == merit(best) and self._follows_header(best):
             best -= 1
+        if merit(first) > merit(best) and numbers_are_names(
+            self.values[first], self.values[first + 1 :]
+        ):
+            return first
         return best
 
-    def _odd(self, row: int) -> bool:
-        return bool(numbers_are_names(self.values[row], self.values[row + 1 :]))
+    def _follows_header(self, row: int) -> bool:
+        """Whether a row is likelier units, or faulty data, than a header under a title."""
+        touches = self.rows[row].line == self.rows[row - 1].line + 1
+        return touches and (
+            self._is_units(row) or self.numbers[row].any() or self.words[row].sum() < 3
+        )
 
     def _is_bare(self, row: int) -> bool:
         """Whether a row has no word that data would not have."""
         words = self.filled[row] - self.numbers[row].sum()
         cells = self.rows[row].cells
+        if len(cells) != self.fields:  # a ragged row of data must not pass for a title
+            return bool(words == 0 and len(cells) > 1)
         expected = sum(bool(cells[i].strip()) for i in self.text_columns)
-        return bool(words == 0 or (words == expected and self.numbers[row].any()))
+        has_gaps = len(cells) - cells.count("") > self.filled[row]
+        return bool(words == 0 or (words == expected and (self.numbers[row].any() or has_gaps)))
 
-    def _touch(self, row: int) -> bool:
-        return self.rows[row].line == self.rows[row - 1].line + 1
+    def _is_units(self, row: int) -> bool:
+        units = sum(bool(_UNIT.fullmatch(cell.strip())) for cell in self.rows[row].cells)
+        return bool(units > self.words[row].sum() / 2)
 
     def is_subheader(self, row: int) -> bool:
         """Whether a row under the header gives units or groups."""
-        words = int(self.words[row].sum())
-        if self.numbers[row].any() or not words or len(self.rows[row].cells) > self.fields:
+        cells = self.rows[row].cells
+        if not "".join(cells).strip("-= "):  # no units, or a rule
+            return True
+        if self.numbers[row].any() or not self.words[row].any() or len(cells) > self.fields:
             return False
-        units = sum(bool(_UNIT.fullmatch(cell.strip())) for cell in self.rows[row].cells)
-        return words >= 3 or units >= words
+        words = [cells[i] for i in self.number_columns[self.words[row]]]
+        return self._is_units(row) or (len(words) >= 3 and len(set(words)) > 1)
 
     def is_header(self, row: int, like: Layout | None, origin: str) -> bool:
         cells = [cell.strip() for cell in self.rows[row].cells]
         if like is not None and like.named and set(like.features) <= set(cells):
             return True
         below = self.rows[row + 1 :]
-        if len(cells) == self.fields - 1 and all(other.cells[-1].strip() for other in below):
-            return True
         numbers = self.values[row][self.numbers[row]]
         n_words = int(self.words[row].sum())
+        if len(cells) == self.fields - 1 and 0 in self.text_columns:  # as R writes it
+            return all(other.cells[-1].strip() for other in below) or n_words > 0
+        if not below and self.filled[row] - len(numbers) >= max(len(numbers), 2):
+            return True
         if not len(numbers):
             return bool(n_words or not self.words.shape[1] or self._has_name(cells, below))
         hinted = n_words > 0 or self._has_name(cells, below)
@@ -182,7 +211,7 @@ class _Top:
                 f"{origin}, line {self.rows[row].line}: these numbers may be column names or "
                 "data. Give --header yes if they are names, or --header no."
             )
-        return bool(verdict) or n_words > len(numbers)
+        return bool(verdict) or n_words >= max(len(numbers), 2)
 
     def _has_name(self, cells: list[str], below: list[Row]) -> bool:
         """Whether a cell that is no number reads as a column's name rather than as its value."""

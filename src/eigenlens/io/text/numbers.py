@@ -40,6 +40,8 @@ def find_decimal(cells: pl.Series, likely: str | None, origin: str) -> str | Non
 
     `likely` settles cells such as 1,234, which could be read either way.
     """
+    if not cells.str.contains_any([",", "."]).any():
+        return None
     commas = _bare(cells.filter(cells.str.contains(",", literal=True)))
     points = _bare(cells.filter(cells.str.contains(".", literal=True)).head(100_000))
     for_comma, unclear = _votes(commas, ",", r"\.")
@@ -81,11 +83,14 @@ def parse_numbers(cells: pl.Series, width: int, decimal: str | None) -> Parsed:
         text = cells.gather(rest).str.strip_chars()
         is_gap = text.str.to_lowercase().is_in(GAPS)
         gap = next(iter(text.filter(is_gap & (text != "")).head(1)), None)
-        rest = rest[~is_gap.to_numpy()]
-        dressed = _parse_dressed(text.filter(~is_gap), decimal or ".")
-        values[rest] = dressed["value"].to_numpy()
-        words[rest] = dressed["value"].is_null().to_numpy()
-        units = _settle_units(values, words, width, dressed.with_columns(cell=rest))
+        words[rest] = ~is_gap.to_numpy()
+        may_be_number = ~is_gap & text.str.contains("^[^A-Za-z]|^(?i:true|false)$")
+        if may_be_number.any():
+            rest = rest[may_be_number.to_numpy()]
+            dressed = _parse_dressed(text.filter(may_be_number), decimal or ".")
+            values[rest] = dressed["value"].to_numpy()
+            words[rest] = dressed["value"].is_null().to_numpy()
+            units = _settle_units(values, words, width, dressed.with_columns(cell=rest))
     shape = (len(values) // width if width else 0, width)
     return Parsed(values.reshape(shape), words.reshape(shape), units, gap)
 

@@ -33,10 +33,12 @@ def numbers_are_names(row: np.ndarray, below: np.ndarray, hinted: bool = False) 
         return True
     if len(row) < 2:
         return False
+    is_years = whole and len(row) > 2 and row.min() >= 1800 and row.max() <= 2100
+    if is_years and ordered and apart:
+        return True
     apart = apart and len(below) >= _ENOUGH_ROWS
     others = below[:50]
     if even and np.mean([_is_even(other) for other in others]) < 0.5:
-        is_years = whole and row.min() >= 1800 and row.max() <= 2100
         is_index = is_run and row[0] == 0  # as pandas names columns
         if len(row) >= _LONG or (is_index and only_whole):
             return True
