@@ -46,7 +46,7 @@ class Centring:
             factor = (norms > 0) / power
             unit = power / root_dof
         squares = (norms * factor) ** 2
-        arithmetic = 4 * grain**2 + (4 + len(mean)) * EPSILON**2
+        arithmetic = 4 * grain**2 + 16 * (16 + len(mean)) * EPSILON**2
         rounding = arithmetic * squares + (0.5 * grain * mean_norms * factor) ** 2
         if (mean_norms * factor <= 4 * norms * factor).all():
             origin, offset = np.zeros(len(mean)), mean

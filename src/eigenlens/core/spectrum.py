@@ -31,8 +31,9 @@ class Spectrum:
         ):
             order = np.argsort(-squares, kind="stable")
             order = order[(squares > centring.rounding_along(axes))[order]]
-            # A null axis on large columns may outweigh real ones on small columns.
-            complete |= len(order) < len(squares) and squares.min() <= centring.rounding.min()
+            # A null axis on large columns may outweigh unseen real ones on small columns.
+            finest = centring.rounding[centring.factor > 0].min()
+            complete |= len(order) < len(squares) and bool(squares.min() <= 1e4 * finest)
             squares, axes = squares[order], axes[order]
         total = squares.sum() if complete else centring.squares.sum()
         return cls(squares, axes, float(total), complete)

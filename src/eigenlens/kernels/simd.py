@@ -75,17 +75,23 @@ def splat(typing: Any, value: Any, lanes: Any) -> Any:
     return vector(value, lanes), generate
 
 
-@intrinsic
-def widen(typing: Any, vector: Any) -> Any:
-    """The same lanes as float64."""
-    wide = Vector(types.float64, vector.lanes)
+def _conversion(element: Any, instruction: str) -> Any:
+    @intrinsic
+    def convert(typing: Any, vector: Any) -> Any:
+        result = Vector(element, vector.lanes)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if vector == wide:
-            return arguments[0]
-        return builder.fpext(arguments[0], context.get_value_type(wide))
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            if vector == result:
+                return arguments[0]
+            return getattr(builder, instruction)(arguments[0], context.get_value_type(result))
 
-    return wide(vector), generate
+        return result(vector), generate
+
+    return convert
+
+
+widen = _conversion(types.float64, "fpext")
+narrow = _conversion(types.float32, "fptrunc")
 
 
 @intrinsic
@@ -106,6 +112,16 @@ def bits(typing: Any, mask: Any) -> Any:
         return builder.zext(packed, ir.IntType(64))
 
     return types.int64(mask), generate
+
+
+@intrinsic
+def lowest_bit(typing: Any, number: Any) -> Any:
+    """The position of the lowest set bit."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return number(number), generate
 
 
 @intrinsic

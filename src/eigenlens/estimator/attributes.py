@@ -1,0 +1,141 @@
+"""scikit-learn's fitted attributes, read from the one `Model`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import NotFittedError
+
+from eigenlens.core.arrays import beside, to_host
+from eigenlens.core.model import Model
+from eigenlens.core.moments import Moments
+from eigenlens.fitting import Settings
+from eigenlens.fitting.accumulator import Accumulator
+
+
+class Fit:
+    """The state of a fitted estimator. After `partial_fit` the model is solved on first use."""
+
+    def __init__(
+        self,
+        n_features: int,
+        names: tuple[str, ...] | None,
+        like: Any = None,
+        on_pandas: bool = False,
+    ) -> None:
+        self.n_features, self.names, self.on_pandas = n_features, names, on_pandas
+        self.like = like  # an empty array of the input's library and device; None for NumPy
+        self.batches: tuple[Accumulator, Settings] | None = None
+        self.moments: Moments | None = None  # lets partial_fit go on from fit
+        self.layout: Any = None  # of the table behind a loaded model
+
+    @cached_property
+    def model(self) -> Model:
+        assert self.batches is not None
+        return self.batches[0].model(self.batches[1])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "moments": None}  # p x p, where the model is k x p
+
+
+class FittedAttributes:
+    _fit: Fit
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_fit" in self.__dict__
+
+    @property
+    def _state(self) -> Fit:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(
+                f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first."
+            )
+        return self._fit
+
+    @property
+    def model_(self) -> Model:
+        """The fit as a plain value."""
+        return self._state.model
+
+    @property
+    def components_(self) -> Any:
+        return self._in_kind(self.model_.components)
+
+    @components_.setter
+    def components_(self, value: Any) -> None:
+        self._fit.model = replace(self.model_, components=to_host(value))
+
+    @property
+    def mean_(self) -> Any:
+        return self._in_kind(self.model_.mean)
+
+    @mean_.setter
+    def mean_(self, value: Any) -> None:
+        self._fit.model = replace(self.model_, mean=to_host(value).astype(np.float64))
+
+    @property
+    def scale_(self) -> Any:
+        """What each centred column is divided by: 1 unless `scale=True`."""
+        return self._in_kind(self.model_.scale)
+
+    @property
+    def explained_variance_(self) -> Any:
+        return self._in_kind(self.model_.variances)
+
+    @property
+    def explained_variance_ratio_(self) -> Any:
+        return self._in_kind(self.model_.variance_ratios)
+
+    @property
+    def cumulative_variance_ratio_(self) -> Any:
+        return self._in_kind(self.model_.cumulative_ratios)
+
+    @property
+    def singular_values_(self) -> Any:
+        return self._in_kind(self.model_.deviations * self.model_.dof**0.5)
+
+    @property
+    def noise_variance_(self) -> Any:
+        return self._in_kind(np.asarray(self.model_.noise_deviation) ** 2)[()]
+
+    @property
+    def n_components_(self) -> int:
+        return self.model_.n_components
+
+    @property
+    def n_samples_(self) -> int:
+        return self.model_.n_samples
+
+    n_samples_seen_ = n_samples_
+
+    @property
+    def solver_(self) -> str:
+        """The algorithm that ran: covariance, gram, mixed, lanczos or qr."""
+        return self.model_.solver
+
+    @property
+    def n_features_in_(self) -> int:
+        return self._state.n_features
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        if self._state.names is None:
+            raise AttributeError("feature_names_in_ exists only after a fit on named columns.")
+        return np.array(self._state.names, dtype=object)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_
+
+    @property
+    def _fitted_on_pandas(self) -> bool:
+        return self._state.on_pandas
+
+    def _in_kind(self, array: np.ndarray) -> Any:
+        """In the precision, library and device of the data that was fitted."""
+        with np.errstate(over="ignore", under="ignore"):
+            array = np.asarray(array, self.model_.components.dtype)
+        return array if self._fit.like is None else beside(self._fit.like, array)

@@ -1,0 +1,34 @@
+"""What a sweep needs of a classifier or regressor."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+Advance = Callable[[float], None]  # told how many more values of k are done, fractions included
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Scores on the training side's own components. Classes are coded 0, 1, ... in sorted order."""
+
+    train: np.ndarray
+    targets: np.ndarray
+    test: np.ndarray
+    classes: np.ndarray | None  # None for a continuous label
+
+
+class Learner(ABC):
+    name: str
+    is_slow = True  # whether each further k costs about as much as the first
+
+    @abstractmethod
+    def predict(self, fold: Fold, ks: Sequence[int], advance: Advance) -> np.ndarray:
+        """(len(ks), test rows) predictions, each from the first k scores; ks ascend."""
+
+    def fills_cores(self, n_rows: int, n_classes: int, n_ks: int) -> bool:
+        """Whether one fold keeps every core busy. If not, folds run side by side."""
+        return False

@@ -1,0 +1,75 @@
+"""Any scikit-learn estimator, fitted once for each number of components."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from eigenlens.kernels.threads import check_stopped, interruptible, parallel_map, thread_count
+from eigenlens.selection.learner import Advance, Fold, Learner
+
+_PROCESSES_PAY_AFTER = 1.5  # seconds of work left in a fold
+
+
+class Outside(Learner):
+    def __init__(self, estimator: Any, name: str | None = None) -> None:
+        self.estimator, self.name = estimator, name or type(estimator).__name__
+        self._frees_threads = type(estimator).__name__ in ("SVC", "SVR", "NuSVC", "NuSVR")
+
+    def fills_cores(self, n_rows: int, n_classes: int, n_ks: int) -> bool:
+        return not self._frees_threads and n_ks > thread_count()
+
+    def predict(self, fold: Fold, ks: Sequence[int], advance: Advance) -> np.ndarray:
+        answers = np.array(
+            self._each_k(partial(_fit_then, _predict, self.estimator, fold), ks, advance)
+        )
+        return answers if fold.classes is None else np.searchsorted(fold.classes, answers)
+
+    def score(
+        self, fold: Fold, truth: np.ndarray, scorer: Any, ks: Sequence[int], advance: Advance
+    ) -> np.ndarray:
+        """For a scorer that needs more of the estimator than its predictions."""
+        task = partial(_fit_then, partial(_score, scorer, truth), self.estimator, fold)
+        return np.array(self._each_k(task, ks, advance), np.float64)
+
+    def _each_k(self, task: Any, ks: Sequence[int], advance: Advance) -> list[Any]:
+        def run(k: int) -> Any:
+            check_stopped()
+            result = task(k)
+            advance(1)
+            return result
+
+        if self._frees_threads and len(ks) > 1:
+            return parallel_map(run, ks)
+        # Most estimators hold the GIL, so they need processes, if the work repays starting them.
+        start = time.perf_counter()
+        results = [interruptible(partial(run, ks[0]))]
+        left = (time.perf_counter() - start) * (len(ks) - 1)
+        if left < _PROCESSES_PAY_AFTER or thread_count() == 1:
+            return results + interruptible(lambda: [run(k) for k in ks[1:]])
+        from sklearn.utils.parallel import Parallel, delayed
+
+        for result in Parallel(thread_count(), return_as="generator")(map(delayed(task), ks[1:])):
+            results.append(result)
+            advance(1)
+        return results
+
+
+def _fit_then(use: Any, estimator: Any, fold: Fold, k: int) -> Any:
+    from sklearn.base import clone
+
+    labels = fold.targets if fold.classes is None else fold.classes[fold.targets]
+    # Copies, because an estimator may write to its input.
+    return use(clone(estimator).fit(fold.train[:, :k].copy(), labels), fold.test[:, :k].copy())
+
+
+def _predict(fitted: Any, test: np.ndarray) -> np.ndarray:
+    return np.ravel(fitted.predict(test))
+
+
+def _score(scorer: Any, truth: np.ndarray, fitted: Any, test: np.ndarray) -> float:
+    return float(scorer(fitted, test, truth))

@@ -1,0 +1,177 @@
+"""One two-class RBF SVM, carried from one number of components to the next.
+
+SMO runs on a working set of the rows that matter. Then every training row's decision value is
+computed, and the solution stands only if all of them meet libsvm's optimality test.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from eigenlens.kernels.buffers import aligned_zeros
+from eigenlens.kernels.rbf import BATCH, PANEL, rbf_kernel
+from eigenlens.kernels.smo import smo
+from eigenlens.kernels.threads import check_stopped, spans, stop_flag
+
+_MOST_WORKING = 2400
+_FIRST_WORKING = 192
+_NEAR_MARGIN = 0.06  # rows this close to mattering join the working set
+_CACHE_CELLS = 24_000_000  # float32 kernel values per thread, whatever the number of rows
+_CELLS_PER_CALL = 20_000_000  # so that a stop is noticed soon
+_MOST_ROUNDS = 400
+_NO_VALUES = np.zeros(0, np.float32)
+
+
+class Stalled(Exception):
+    """The solver is making too little progress to be worth going on with."""
+
+
+def kernel_rows(scores: np.ndarray, gamma: float) -> np.ndarray:
+    """Rows in the form that `rbf_kernel` takes."""
+    scaled = scores.astype(np.float64) * np.sqrt(2 * gamma / np.log(2))
+    return np.column_stack([scaled, np.vecdot(scaled, scaled) / 2])
+
+
+def as_panels(rows: np.ndarray) -> np.ndarray:
+    whole, rest = divmod(len(rows), PANEL)
+    panels = aligned_zeros((whole + bool(rest), rows.shape[1], PANEL), rows.dtype)
+    panels[:whole] = rows[: whole * PANEL].reshape(whole, PANEL, rows.shape[1]).transpose(0, 2, 1)
+    panels[whole:, :, :rest] = rows[whole * PANEL :].T
+    return panels
+
+
+def kernel_sums(
+    panels: np.ndarray, vectors: np.ndarray, weights: np.ndarray, room: np.ndarray = _NO_VALUES
+) -> tuple[np.ndarray, np.ndarray]:
+    """`weights @ K` for the rows in `panels`, padding included, and K itself if `room` is given."""
+    width, padding = len(panels) * PANEL, -len(vectors) % BATCH
+    padded = np.concatenate([vectors, np.zeros((padding, vectors.shape[1]), vectors.dtype)])
+    weights = np.concatenate([weights, np.zeros(padding)], dtype=vectors.dtype)
+    sums, add_sums = np.zeros(width), rbf_kernel(vectors.dtype)
+    for part in spans(len(padded), (_CELLS_PER_CALL // width // BATCH + 1) * BATCH):
+        add_sums(panels, padded[part], weights[part], sums, room[part.start * width :])
+    return sums, room[: len(vectors) * width].reshape(-1, width)
+
+
+class Workspace:
+    """One thread's buffers. Pages that are never touched cost nothing."""
+
+    def __init__(self) -> None:
+        self.matrix = aligned_zeros(((_MOST_WORKING + 2 * PANEL) ** 2,), np.float32)
+        self.cache = aligned_zeros((_CACHE_CELLS,), np.float32)
+
+
+class _Decisions:
+    """Every row's decision value as the weights change, from cached kernel rows where they fit."""
+
+    def __init__(self, rows: np.ndarray, cache: np.ndarray) -> None:
+        self.rows, self.panels, self.room = rows, as_panels(rows), cache
+        self.values, self.applied = np.zeros(len(self.panels) * PANEL), np.zeros(len(rows))
+        self.cached: list[tuple[np.ndarray, np.ndarray]] = []
+
+    def update(self, weights: np.ndarray, tolerance: float) -> np.ndarray:
+        change = weights - self.applied
+        self.applied = weights.copy()
+        for vectors, kernel in self.cached:
+            size = np.linalg.norm(change[vectors])
+            # Cached values are float32, which is too coarse for a large change.
+            if size and (self.rows.dtype == np.float32 or 1e-7 * size < 0.03 * tolerance):
+                self.values += change[vectors].astype(np.float32) @ kernel
+                change[vectors] = 0.0
+        fresh = np.flatnonzero(change)
+        fitting = max(len(self.room) // len(self.values) - BATCH, 0)
+        for vectors, room in ((fresh[:fitting], self.room), (fresh[fitting:], _NO_VALUES)):
+            if len(vectors):
+                sums, kernel = kernel_sums(self.panels, self.rows[vectors], change[vectors], room)
+                self.values += sums
+                if kernel.size:
+                    self.cached.append((vectors, kernel))
+                    self.room = room[kernel.size :]
+        return self.values[: len(weights)]
+
+
+class PairSvm:
+    """`weights` are labels (+1, -1) times multipliers; a decision is `weights @ K + bias`."""
+
+    def __init__(self, members: np.ndarray, positive: np.ndarray, costs: np.ndarray) -> None:
+        self.members, self.labels = members, np.where(positive, 1.0, -1.0)
+        self.lower, self.upper = np.where(positive, 0.0, -costs), np.where(positive, costs, 0.0)
+        self.reset()
+
+    def reset(self) -> None:
+        self.weights, self.bias = np.zeros(len(self.members)), 0.0
+        order = np.random.default_rng(0).permutation(len(self.members))
+        sides = (order[self.labels[order] == side][: _FIRST_WORKING // 2] for side in (1, -1))
+        self.working = np.sort(np.concatenate(list(sides)))
+
+    def solve(
+        self, wide: np.ndarray, narrow: np.ndarray, tolerance: float, space: Workspace
+    ) -> None:
+        """Fit to the pair's members of `wide`, given also as float32 in `narrow`."""
+        decisions: _Decisions | None = None
+        gap, gradient = 0.0 if self.weights.any() else 2.0, None
+        for _ in range(_MOST_ROUNDS):
+            check_stopped()
+            if decisions is None:
+                given = wide if self.needs_double(wide, tolerance) else narrow
+                decisions = _Decisions(given[self.members], space.cache)
+            # There is no point in polishing while rows outside the working set are far off.
+            self._optimise(decisions.rows, gradient, max(0.8 * tolerance, 0.03 * gap), space)
+            if decisions.rows.dtype == np.float32 and self.needs_double(wide, tolerance):
+                decisions = _Decisions(wide[self.members], space.cache)
+            gradient = self.labels - decisions.update(self.weights, tolerance)
+            gap = self._review(gradient)
+            if gap < tolerance:
+                return
+        raise Stalled
+
+    def needs_double(self, wide: np.ndarray, tolerance: float) -> bool:
+        """Whether float32 kernels would blur a decision value by a tenth of the tolerance."""
+        support = np.flatnonzero(self.weights)
+        lengths = wide[self.members[support], -1]
+        # An exponent's error grows with the row's length, while its typical kernel value falls.
+        exposure = self.weights[support] * (1 + lengths) * np.exp2(-np.minimum(lengths, 2))
+        return bool(1e-7 * np.linalg.norm(exposure) > 0.1 * tolerance)
+
+    def _optimise(
+        self, rows: np.ndarray, gradient: np.ndarray | None, tolerance: float, space: Workspace
+    ) -> None:
+        working, size = self.working, len(self.working)
+        weights, panels = self.weights[working], as_panels(rows[working])
+        sums, matrix = kernel_sums(panels, rows[working], weights, space.matrix)
+        slopes = np.zeros(len(sums), np.float32)
+        if gradient is None:
+            frozen = np.setdiff1d(np.flatnonzero(self.weights), working, assume_unique=True)
+            sums += kernel_sums(panels, rows[frozen], self.weights[frozen])[0]
+            slopes[:size] = self.labels[working] - sums[:size] - self.bias
+        else:
+            slopes[:size] = gradient[working] - self.bias
+        bounds = self.lower[working], self.upper[working]
+        smo(matrix, slopes, weights, *bounds, tolerance, 20_000 + 30 * size, stop_flag())
+        self.weights[working] = weights
+
+    def _review(self, gradient: np.ndarray) -> float:
+        """Set the bias and the next working set, and return libsvm's optimality gap."""
+        crumb = 1e-12 * np.abs(self.weights).max()  # what rounding leaves short of a bound
+        can_rise, can_fall = self.weights < self.upper - crumb, self.weights > self.lower + crumb
+        rising, falling = (
+            np.where(can_rise, gradient, -np.inf),
+            np.where(can_fall, gradient, np.inf),
+        )
+        top, bottom, free = rising.max(), falling.min(), can_rise & can_fall
+        self.bias = float(gradient[free].mean() if free.any() else (top + bottom) / 2)
+        urgency = np.maximum(rising - self.bias, self.bias - falling)
+        if free.sum() < 0.8 * _MOST_WORKING:
+            urgency[free] = np.inf
+        urgency[[rising.argmax(), falling.argmin()]] = np.inf
+        near = np.flatnonzero(urgency > -_NEAR_MARGIN)
+        newcomers = max(_FIRST_WORKING, np.count_nonzero(self.weights) // 2)
+        size = min(_MOST_WORKING, int(free.sum()) + newcomers)
+        if len(near) > size:
+            near = near[np.argsort(-urgency[near], kind="stable")]
+            # Half from each direction, since weights can only move in opposite pairs.
+            up = rising[near] - self.bias >= self.bias - falling[near]
+            turn = np.where(up, np.cumsum(up), np.cumsum(~up)) * np.isfinite(urgency[near])
+            near = np.sort(near[np.argsort(turn, kind="stable")[:size]])
+        self.working = near
+        return float(top - bottom)

@@ -1,0 +1,118 @@
+"""Which solver runs. All give the same answer, so the choice is by cost alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from eigenlens.core.memory import fits, require_memory
+from eigenlens.kernels.integer_gram import choose_tile
+from eigenlens.kernels.sparse import pair_count
+from eigenlens.solvers.covariance import covariance
+from eigenlens.solvers.gram import gram
+from eigenlens.solvers.iterative import iterative
+from eigenlens.solvers.mixed import STEEPEST, mixed
+from eigenlens.solvers.problem import Problem, Solve, is_wide
+from eigenlens.solvers.qr import qr
+from eigenlens.solvers.square import prefers_lanczos
+from eigenlens.sources import is_sparse
+from eigenlens.sources.base import Resident, Source
+from eigenlens.sources.dense import DenseSource
+
+_TRIVIAL_FLOPS = 1e9
+_WIDEST_STREAMED_SQUARE = 4096
+
+
+@dataclass(frozen=True)
+class Solver:
+    name: str
+    prepare: Callable[[Problem], Solve]
+
+
+COVARIANCE = Solver("covariance", covariance)
+GRAM = Solver("gram", gram)
+QR = Solver("qr", qr)
+LANCZOS = Solver("lanczos", iterative)
+MIXED = Solver("mixed", mixed)
+
+
+def choose_solvers(source: Source, k: int | None, hint: str, scale: bool) -> list[Solver]:
+    """Solvers to try in turn; the last never declines. k is None where it is not yet known."""
+    p = source.n_features
+    square, size = (GRAM, source.n_rows or p) if is_wide(source) else (COVARIANCE, p)
+    few = k is None or prefers_lanczos(size, k)
+    # The matrix, one per-thread or rescaled copy, and LAPACK's workspace if decomposed in full.
+    square_bytes = 8.0 * size**2 * (3 if few else 6)
+    can_iterate = source.rereadable and (k is None or 4 * k < size)
+    if can_iterate and (hint == "arpack" or not fits(square_bytes)):
+        return [LANCZOS]
+    require_memory(
+        square_bytes,
+        f"A PCA through a {size:,} x {size:,} matrix",
+        "Ask for fewer components." if source.rereadable else "Fit data that can be read again.",
+    )
+    if hint == "full" and isinstance(source, DenseSource):
+        return [QR]
+    if hint == "covariance_eigh" and fits(48.0 * p**2):
+        return [COVARIANCE]
+    if not isinstance(source, Resident):
+        return [LANCZOS if can_iterate and p > _WIDEST_STREAMED_SQUARE else square]
+    if source.n_rows * p * size < _TRIVIAL_FLOPS:
+        return [square]
+
+    # Costs are in float64 BLAS flops, fitted to measurements.
+    wanted = size // 8 if k is None else k
+    steps_if_flat = 14 * wanted + 300
+    decompose = min(6.0 * size**3, 3.0 * size**2 * steps_if_flat)
+    if is_sparse(source.values):
+        pairs = pair_count(source.values if square is COVARIANCE else source.values.T.tocsr())
+        direct = min(25 * pairs, 1.2 * source.n_rows * p * size) + 100 * size**2 + decompose
+        iterated = steps_if_flat * (16 * source.stored + 25 * size * wanted)
+        return [LANCZOS if can_iterate and iterated < direct else square]
+    if not isinstance(source, DenseSource):
+        return [LANCZOS if can_iterate and size > 100 * wanted + 4000 else square]
+
+    cells = source.stored
+    plans: list[tuple[float, list[Solver]]] = []
+    if square is COVARIANCE and source.byte_window() is not None:
+        share = 0.5 if choose_tile(source.n_rows, p) is None else 0.2
+        plans.append((share * cells * size + decompose, [square]))
+    else:
+        plans.append((cells * size + decompose, [square]))
+    rough = cells * (size / 2 + 70) + decompose
+    uncorrected = source.single and square is COVARIANCE
+    corrected = rough + cells * (4.6 * wanted + 70) + decompose / 3
+    iterated = 5.0 * cells * (3.5 * wanted + 100)
+    if k is None or 8 * (k + 2) > size:
+        return [MIXED, square] if uncorrected and rough < plans[0][0] else [square]
+    if min(rough if uncorrected else corrected, iterated) > plans[0][0]:
+        return [square]
+
+    steepness, falloff = _sample_spectrum(source, k, scale)
+    if steepness > STEEPEST or (uncorrected and steepness * size > 0.01):
+        plans.append((rough if uncorrected else corrected, [MIXED, square]))
+    cost, solvers = min(plans, key=lambda plan: plan[0])
+    if falloff > 0.7:
+        iterated = 5.0 * cells * steps_if_flat
+    if can_iterate and iterated < cost:
+        budget = 1.5 * cost / (5.0 * cells)
+        return [Solver(LANCZOS.name, partial(iterative, budget=budget)), *solvers]
+    return solvers
+
+
+def _sample_spectrum(source: Resident, k: int, scale: bool) -> tuple[float, float]:
+    """From a few rows: the kth eigenvalue over the first, and a later one over the kth."""
+    later = 2 * k + 16
+    with np.errstate(all="ignore"):
+        rows = source.sample(min(2 * later + 64, max(later + 8, 4_000_000 // source.n_features)))
+        rows -= rows.mean(axis=0)
+        rows /= np.maximum(np.abs(rows).max(axis=0 if scale else None), 1e-300)
+    if len(rows) <= later + 1 or not np.isfinite(rows).all():
+        return 1.0, 1.0
+    values = np.linalg.eigvalsh(rows @ rows.T)[::-1]
+    if values[k - 1] <= 1e-12 * values[0]:
+        return 0.0, 0.0
+    return values[k - 1] / values[0], values[later] / values[k - 1]

@@ -1,0 +1,29 @@
+"""Tall data: decompose the p x p scatter matrix, which one pass gives."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+
+from eigenlens.core.arrays import beside, namespace
+from eigenlens.core.moments import rescaled
+from eigenlens.solvers.problem import ColumnSide, Problem, Solve
+from eigenlens.solvers.square import Square, solve_square
+
+
+def covariance(problem: Problem) -> Solve:
+    side = ColumnSide(problem)
+    moments = problem.moments if problem.moments.scatter.ndim == 2 else problem.source.moments(True)
+    assert moments is not None
+    matrix, factors = moments.scatter, (moments.unit * problem.centring.factor)[side.live]
+    if side.size < problem.source.n_features:
+        matrix = live_part(matrix, side.live)
+    if (factors != 1).any():
+        matrix = rescaled(matrix, factors)
+    return partial(solve_square, Square(matrix, problem.open_ended), side)
+
+
+def live_part(matrix: np.ndarray, live: np.ndarray) -> np.ndarray:
+    xp, index = namespace(matrix), beside(matrix, live)
+    return xp.take(xp.take(matrix, index, axis=0), index, axis=1)

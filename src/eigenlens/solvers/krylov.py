@@ -1,0 +1,169 @@
+"""The leading eigenpairs of a symmetric operator, by block Lanczos with thick restarts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from eigenlens.core.centring import EPSILON
+from eigenlens.kernels.threads import check_stopped, interruptible, parallel_map, shares
+
+Apply = Callable[[np.ndarray], np.ndarray]
+Pairs = tuple[np.ndarray, np.ndarray]  # descending values, and vectors as columns
+
+# Squaring leaves an error of EPSILON times the first eigenvalue. Above this share of it, a
+# component's variance and axis are still well inside the accuracy contract.
+RESOLVED = 1e-8
+
+
+def all_eigenpairs(matrix: np.ndarray) -> Pairs:
+    if len(matrix) > 1000:
+        values, vectors = interruptible(lambda: np.linalg.eigh(matrix))
+    else:
+        values, vectors = np.linalg.eigh(matrix)
+    return values[::-1].copy(), vectors[:, ::-1].copy()
+
+
+def basis_size(k: int, block: int) -> int:
+    return max(3 * k, k + 4 * block) + 6 * block
+
+
+def lanczos(
+    apply: Apply,
+    size: int,
+    k: int,
+    *,
+    angle: float,
+    block: int,
+    cost: float,
+    start: np.ndarray | None = None,
+    budget: float = np.inf,
+    deflated: float = 0.0,
+) -> Pairs | None:
+    """The first k pairs, each within `angle` radians by its residual.
+
+    `cost` is the flops in applying the operator to one vector. The result is None if more than
+    `budget` vectors would have to be applied. `deflated` is the largest eigenvalue that has been
+    projected out of the operator. Pairs past `count_firm` are not converged.
+    """
+    while True:
+        if size <= basis_size(k, block) + block:
+            values, vectors = all_eigenpairs(apply(np.eye(size)))
+            return values[:k], vectors[:, :k]
+        converged = partial(_converged, k, angle, deflated)
+        pairs = _iterate(apply, size, k, converged, block, cost, start, budget)
+        # A block finds no more copies of a repeated eigenvalue than it has vectors.
+        if pairs is None or _most_copies(pairs[0]) < block:
+            return pairs
+        block, start = 2 * _most_copies(pairs[0]), None
+
+
+def _most_copies(values: np.ndarray) -> int:
+    """The longest run of equal values that is followed by a smaller one."""
+    drops = (values[:-1] - values[1:] > 1e-6 * values[:-1]) & (values[:-1] > RESOLVED * values[0])
+    return int(np.diff(np.flatnonzero(drops), prepend=-1).max(initial=0))
+
+
+def _iterate(
+    apply: Apply,
+    size: int,
+    k: int,
+    converged: Callable[[np.ndarray, np.ndarray], bool],
+    block: int,
+    cost: float,
+    start: np.ndarray | None,
+    budget: float,
+) -> Pairs | None:
+    random = np.random.default_rng(0)
+    capacity = basis_size(k, block)
+    basis = np.empty((capacity, size))  # orthonormal rows
+    projected = np.zeros((capacity, capacity))
+    first = random.standard_normal((block, size)) if start is None else start.T
+    fresh = _orthonormal(first, basis[:0], random)
+    used = coupled = applied = 0
+    unchecked_work = 0.0
+    while applied < budget:
+        check_stopped()
+        newest = slice(used, used + block)
+        basis[newest] = fresh
+        used, applied = used + block, applied + block
+        image = apply(fresh.T).T
+        overlaps = image @ basis[coupled:used].T
+        projected[newest, coupled:used] = overlaps
+        rest = image - overlaps @ basis[coupled:used]
+        fresh, coupled = _orthonormal(rest, basis[:used], random), newest.start
+
+        is_full = used + block > capacity
+        unchecked_work += block * (cost + 4 * used * size)
+        if not is_full and (used < k + block or unchecked_work < 40 * used**3):
+            continue
+        unchecked_work = 0.0
+        values, rotation = all_eigenpairs(projected[:used, :used])
+        residuals = np.linalg.norm((fresh @ rest.T) @ rotation[newest], axis=0)
+        if converged(values, residuals):
+            return values[:k], _combine(rotation[:, :k].T, basis[:used]).T
+        if is_full:
+            kept = k + (used - k) // 3
+            basis[:kept] = _combine(rotation[:, :kept].T, basis[:used])
+            projected[:] = 0.0
+            projected[range(kept), range(kept)] = values[:kept]
+            used, coupled = kept, 0
+    return None
+
+
+def count_firm(values: np.ndarray, deflated: float = 0.0) -> int:
+    """How many of these descending eigenvalues stand clear of the operator's rounding error."""
+    reach = min(RESOLVED * _error_scale(values, deflated), 0.1 * values[0])
+    return max(1, int(np.count_nonzero(values > reach)))
+
+
+def _error_scale(values: np.ndarray, deflated: float) -> float:
+    return float(abs(values[0]) ** 0.5 * max(abs(values[0]), deflated) ** 0.5)
+
+
+def _converged(
+    k: int, angle: float, deflated: float, values: np.ndarray, residuals: np.ndarray
+) -> bool:
+    floor = 4 * EPSILON * _error_scale(values, deflated)
+    if (firm := count_firm(values, deflated)) < k:  # the rest will be sought across these
+        return bool(residuals[:firm].max() <= floor)
+    # A vector errs toward the eigenvectors not yet found, so its gap is the distance to those.
+    unfound = k + np.argmax(residuals[k:] > 1e-4 * values[k:])
+    gaps = np.maximum(values[:k] - values[unfound] - residuals[unfound], 1e-3 * values[:k])
+    return bool((residuals[:k] <= np.maximum(angle * gaps, floor)).all())
+
+
+def _orthonormal(rows: np.ndarray, basis: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Orthonormal rows across `basis` that span `rows`, topped up at random if those collapse."""
+    for attempt in range(8):
+        lengths, directions = np.linalg.eigh(rows @ rows.T)
+        if lengths[0] > 1e-8 * lengths[-1] > 1e-250:
+            rows = (directions / np.sqrt(lengths)).T @ rows
+        else:
+            columns, triangle = np.linalg.qr(rows.T)
+            rows = np.ascontiguousarray(columns.T)
+            if attempt:
+                lost = np.abs(triangle.diagonal()) < 1e-10
+                rows[lost] = random.standard_normal((lost.sum(), rows.shape[1]))
+        rows = _without(rows, basis)
+        lengths, directions = np.linalg.eigh(rows @ rows.T)
+        if lengths[0] > 0.25 * max(lengths[-1], 1.0):
+            return (directions / np.sqrt(lengths)).T @ rows
+    raise ArithmeticError("The Lanczos basis could not be extended.")
+
+
+def _cuts(basis: np.ndarray) -> list[slice]:
+    return shares(basis.shape[1], 400_000 // max(len(basis), 1) + 1)
+
+
+def _without(rows: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    overlaps = sum(parallel_map(lambda cut: basis[:, cut] @ rows[:, cut].T, _cuts(basis)))
+    return rows - _combine(np.transpose(overlaps), basis)
+
+
+def _combine(weights: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    result = np.empty((len(weights), basis.shape[1]))
+    parallel_map(lambda cut: np.matmul(weights, basis[:, cut], out=result[:, cut]), _cuts(basis))
+    return result

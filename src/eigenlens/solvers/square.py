@@ -1,0 +1,131 @@
+"""The eigenpairs of a scatter or Gram matrix, made as accurate as an SVD's.
+
+Forming the matrix squares the condition number. Where the components asked for reach down into
+its rounding error, that doubtful tail alone is measured again from the data.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from eigenlens.core.arrays import beside, namespace, to_host
+from eigenlens.core.centring import EPSILON
+from eigenlens.core.moments import diagonal
+from eigenlens.core.spectrum import Spectrum
+from eigenlens.solvers.krylov import RESOLVED, Apply, Pairs, all_eigenpairs, count_firm, lanczos
+from eigenlens.solvers.problem import Side
+
+_BLOCK = 16
+_NOISE = 64 * EPSILON  # of a matrix entry, relative to its row's and column's lengths
+
+
+def prefers_lanczos(size: int, k: int) -> bool:
+    return size >= 6 * k + 280
+
+
+class Square:
+    """A symmetric matrix, on any device, that remembers its decomposition once made in full."""
+
+    def __init__(self, matrix: Any, open_ended: bool = False) -> None:
+        self.matrix, self.size = matrix, matrix.shape[0]
+        self.on_host = isinstance(matrix, np.ndarray)
+        self._in_full = (open_ended and self.size <= 2500) or not (self.on_host or self.size > 6000)
+        self._all: tuple[np.ndarray, Any] | None = None
+
+    def apply(self, vectors: np.ndarray) -> np.ndarray:
+        return to_host(beside(self.matrix, vectors.T) @ self.matrix).T
+
+    def leading(self, k: int, angle: float = 1e-10, start: np.ndarray | None = None) -> Pairs:
+        if self._all is None and not self._in_full and prefers_lanczos(self.size, k):
+            pairs = lanczos(
+                self.apply,
+                self.size,
+                k,
+                angle=angle,
+                block=_BLOCK if start is None else k,
+                cost=2 * self.size**2,
+                start=start,
+                budget=self.size,
+            )
+            if pairs is not None:
+                return pairs
+        if self._all is None:
+            self._all = all_eigenpairs(self.matrix) if self.on_host else self._on_device()
+        return self._all[0][:k], to_host(self._all[1][:, :k])
+
+    def _on_device(self) -> tuple[np.ndarray, Any]:
+        xp = namespace(self.matrix)
+        values, vectors = xp.linalg.eigh(self.matrix)
+        return to_host(values)[::-1], xp.flip(vectors, axis=1)
+
+
+def solve_square(square: Square, side: Side, k: int) -> Spectrum:
+    values, vectors = square.leading(k)
+    if values[-1] > RESOLVED * values[0]:
+        return side.spectrum(values, vectors, complete=False)
+    firm = count_firm(values)
+    rereadable = side.source.rereadable
+    if rereadable and values[firm] < 1e-12 * values[0]:
+        head = values[:firm], vectors[:, :firm]
+        if _rest_is_null(side, *head):
+            return side.spectrum(*head, complete=True)
+
+    # Columns on different scales need no second pass: the matrix holds their small components.
+    values, vectors = (np.array(part) for part in square.leading(square.size))
+    squares = diagonal(square.matrix)
+    _sharpen(square.apply, values, vectors, firm, _NOISE * squares)
+    exposure = squares @ vectors**2
+    if rereadable:
+        doubt = np.maximum.accumulate(exposure[::-1])[::-1]
+        doubtful = np.flatnonzero(values < RESOLVED * doubt)
+        if len(doubtful) and doubtful[0] < k:
+            _sharpen(side.apply, values, vectors, doubtful[0], side.rounding())
+        floor = side.rounding() @ vectors**2
+    else:
+        floor = 1000 * _NOISE * exposure
+    real = np.flatnonzero(values > floor)
+    real = real[np.argsort(-values[real], kind="stable")]
+    return side.spectrum(values[real[:k]], vectors[:, real[:k]], complete=len(real) <= k)
+
+
+def _rest_is_null(side: Side, values: np.ndarray, head: np.ndarray) -> bool:
+    """Whether random directions across the head hold nothing but rounding: one thin pass."""
+    rounding = side.rounding()
+    probes = np.random.default_rng(0).standard_normal((side.size, 4))
+    probes *= np.sqrt(rounding.min() / rounding)[:, None]
+    for _ in range(2):
+        probes -= head @ (head.T @ probes)
+    energy = _tail_matrix(side.apply(probes), values, head, probes)[0].trace()
+    return bool(energy <= (rounding @ probes**2).sum() / 8)
+
+
+def _tail_matrix(
+    image: np.ndarray, values: np.ndarray, head: np.ndarray, tail: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The operator on `tail`, less what leaks in from `head`; and that leak, per head vector."""
+    coupling = head.T @ image
+    leak = coupling / values[:, None]
+    # Only a small leak is an error in the vectors. A large one is noise divided by noise.
+    leak[np.abs(leak) > 1e-4] = 0.0
+    return tail.T @ image - coupling.T @ leak, leak
+
+
+def _sharpen(
+    apply: Apply, values: np.ndarray, vectors: np.ndarray, firm: int, rounding: np.ndarray
+) -> None:
+    """Decompose the pairs past `firm` again, in place, each round eight digits further down."""
+    while firm < len(values):
+        head, tail = vectors[:, :firm], vectors[:, firm:].copy()
+        matrix, leak = _tail_matrix(apply(tail), values[:firm], head, tail)
+        found, rotation = all_eigenpairs((matrix + matrix.T) / 2)
+        order = np.argsort(-np.abs(found), kind="stable")
+        found = np.abs(found[order])
+        values[firm:], vectors[:, firm:] = found, (tail - head @ leak) @ rotation[:, order]
+        head += tail @ leak.T
+        unresolved = count_firm(found)
+        floors = rounding @ vectors[:, firm + unresolved :] ** 2
+        if not found[0] or (found[unresolved:] + 4 * EPSILON * found[0] <= floors).all():
+            return
+        firm += unresolved

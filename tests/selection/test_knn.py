@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.datasets import load_digits, make_classification, make_regression
+from sklearn.decomposition import PCA
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+
+from eigenlens import sweep
+from eigenlens.selection.knn import leaf_search, plain_search
+
+
+def pipeline_scores(X, y, ks, estimator, **options):
+    pipelines = (make_pipeline(PCA(k, svd_solver="full"), estimator) for k in ks)
+    return [cross_val_score(pipeline, X, y, **options) for pipeline in pipelines]
+
+
+@given(
+    st.integers(7, 300),
+    st.integers(1, 20),
+    st.integers(1, 7),
+    st.sampled_from(["normal", "tied", "graded"]),
+    st.integers(0, 1000),
+)
+def test_both_searches_find_the_nearest_rows(n, dims, count, kind, seed):
+    random = np.random.default_rng(seed)
+    points = random.normal(size=(n + 37, dims)) / 8
+    if kind == "tied":
+        points = np.round(points * 8) / 8
+    if kind == "graded":  # differences far below float32's resolution
+        points = points * 1e-9 + 0.5
+    train, queries = points[:n], points[n:]
+    ks = sorted({dims, *random.integers(1, dims + 1, 4).tolist()})
+    distances = np.cumsum((queries[:, None] - train) ** 2, axis=2)[:, :, np.subtract(ks, 1)]
+    expected = np.argsort(distances, axis=1, kind="stable")[:, :count].transpose(0, 2, 1)
+    for search in (plain_search, leaf_search):
+        np.testing.assert_array_equal(search(train, ks, count)(queries), expected)
+
+
+@pytest.mark.parametrize("n", [120, 2500])
+@pytest.mark.parametrize("text", [False, True])
+def test_fold_scores_equal_the_pipeline(n, text):
+    X, y = make_classification(n, 30, n_informative=12, n_classes=4, random_state=0)
+    y = np.array(["pear", "apple", "fig", "10"], object)[y] if text else y
+    result, ks = sweep(X, y), [1, 2, 9, 30]
+    assert result.ks.tolist() == list(range(1, 31))
+    expected = pipeline_scores(X, y, ks, KNeighborsClassifier())
+    np.testing.assert_allclose(result.scores[np.subtract(ks, 1)], expected, atol=1e-12)
+
+
+def test_an_instance_keeps_its_settings():
+    X, y = load_digits(return_X_y=True)
+    for estimator, name in [
+        (KNeighborsClassifier(8), "KNN"),
+        (KNeighborsClassifier(weights="distance"), "KNeighborsClassifier"),
+        (KNeighborsClassifier(p=1), "KNeighborsClassifier"),
+    ]:
+        result = sweep(X, y, [3, 12], estimator, cv=3)
+        assert result.classifier == name
+        np.testing.assert_allclose(result.scores, pipeline_scores(X, y, [3, 12], estimator, cv=3))
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_continuous_label_is_regressed(whole):
+    X, y = make_regression(150, 8, random_state=0)
+    y = np.round(y).astype(int) if whole else y
+    result = sweep(X, y, [2, 8])
+    assert (result.metric, result.confusion) == ("R²", None)
+    np.testing.assert_allclose(result.scores, pipeline_scores(X, y, [2, 8], KNeighborsRegressor()))
