@@ -30,6 +30,7 @@ WRITERS = {
     "utf-16": lambda path: path.write_bytes(FRAME.write_csv().encode("utf-16")),
     "gzip": lambda path: path.write_bytes(gzip.compress(FRAME.write_csv().encode())),
     "parquet": lambda path: FRAME.write_parquet(path, row_group_size=250),
+    "parquet in one group": FRAME.write_parquet,
     "arrow": FRAME.write_ipc,
     "npy": lambda path: np.save(path, X),
     "npy.gz": lambda path: (np.save(path, X), path.write_bytes(gzip.compress(path.read_bytes()))),

@@ -14,7 +14,7 @@ MAX_LINE_BYTES = 64_000_000
 # Sparse counts pack about 100-fold; only a file of one repeated pattern nears deflate's 1,000.
 MAX_PACKING_RATIO = 250
 FREE_UNPACKED_BYTES = 64_000_000  # below this, any ratio passes
-BLOCK_BYTES = 30_000_000  # of values in one block of a stream
+BLOCK_BYTES = 12_000_000  # of values in a block; reading one takes several times as much
 
 
 def check_columns(count: int, origin: str) -> None:

@@ -17,8 +17,8 @@ from eigenlens.io.sheet import Sheet
 
 # The first bytes, the module of eigenlens.io.formats that reads them, and the format's name.
 _FORMATS = (
-    (rb"PAR1", "columnar", "Parquet"),
-    (rb"ARROW1|\xff\xff\xff\xff", "columnar", "Arrow"),
+    (rb"PAR1", "parquet", "Parquet"),
+    (rb"ARROW1|\xff\xff\xff\xff", "arrow", "Arrow"),
     (rb"\x93NUMPY", "npy", "a NumPy array"),
     (re.escape(ZIP_MAGIC) + rb".{26}[^\0]{1,200}?\.npy", "npz", "a NumPy archive"),
     (re.escape(ZIP_MAGIC) + rb"|\xd0\xcf\x11\xe0", "excel", "a workbook"),

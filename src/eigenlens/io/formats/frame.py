@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import polars as pl
@@ -56,37 +55,44 @@ class FrameSheet(Sheet):
         return _carried(self._top.to_series(column))
 
     def pieces(self, selection: Selection) -> list[Piece]:
-        pieces: list[Piece] = []
-        for start in range(0, self.n_rows, self._step):
-            stop = min(start + self._step, self.n_rows)
-            rows = (
-                self._rows
-                if isinstance(self._rows, pl.DataFrame)
-                else partial(self._rows, start, stop)
+        return list(self.parts(selection))
+
+    def parts(self, selection: Selection) -> list[FramePart]:
+        return [
+            FramePart(
+                self.origin,
+                self.names,
+                self._rows,
+                selection,
+                start,
+                min(start + self._step, self.n_rows),
+                self.n_rows,
             )
-            pieces.append(
-                _Part(self.origin, self.names, rows, selection, start, stop / self.n_rows)
-            )
-        return pieces
+            for start in range(0, self.n_rows, self._step)
+        ]
 
 
 @dataclass(frozen=True, eq=False)
-class _Part:
+class FramePart:
     origin: str
     names: tuple[str, ...]
-    rows: pl.DataFrame | Callable[[], pl.DataFrame]
+    rows: pl.DataFrame | RowReader
     selection: Selection
     start: int
-    fraction: float
+    stop: int
+    n_rows: int  # of the whole sheet
 
     def __call__(self) -> Block:
-        frame = _spread(self.rows if isinstance(self.rows, pl.DataFrame) else self.rows())
+        rows = self.rows
+        frame = _spread(rows if isinstance(rows, pl.DataFrame) else rows(self.start, self.stop))
         columns, features = frame.get_columns(), self.selection.features
         numbers = [self._numbers(columns[i], self.names[i]) for i in features]
         values = _matrix(numbers, frame.height)
         check_finite(values, lambda column: self.names[features[column]], self._place)
         return Block(
-            values, {i: _carried(columns[i]) for i in self.selection.carried}, self.fraction
+            values,
+            {i: _carried(columns[i]) for i in self.selection.carried},
+            self.stop / self.n_rows,
         )
 
     def _place(self, row: int) -> str:

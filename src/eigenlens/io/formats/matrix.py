@@ -63,7 +63,7 @@ class MatrixSheet(Sheet):
         if column in self.beside:
             return self.beside[column][:SAMPLE_ROWS]
         if self._top is None:
-            stop = min(self.n_rows, SAMPLE_ROWS, max(limits.rows_per_block(self._width) // 30, 20))
+            stop = min(self.n_rows, SAMPLE_ROWS, max(limits.rows_per_block(self._width) // 10, 20))
             rows = self._rows(0, stop) if callable(self._rows) else self._rows[:stop]
             self._top = _as_numbers(rows, self.origin)
         return _column(self._top, column)

@@ -14,7 +14,7 @@ from eigenlens.io import limits
 from eigenlens.io.inputs import Input
 from eigenlens.io.text.encoding import find_encoding, undecodable
 
-CHUNK_BYTES = 7_500_000  # a cell takes two bytes or more, so this is at most one block of values
+CHUNK_BYTES = 7_500_000  # a cell takes two bytes or more, so this gives at most 30 MB of values
 _LONGEST_CELL_LINES = 1_000
 
 
