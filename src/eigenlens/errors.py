@@ -14,6 +14,10 @@ class InputError(EigenlensError, ValueError):
     """The data, a file or an argument cannot be used as given."""
 
 
+class UnusableLabelError(InputError):
+    """The labels cannot be cross-validated: one class only, or too few rows for the folds."""
+
+
 class TooLargeError(EigenlensError, MemoryError):
     """The request is past a stated limit, or would not fit in memory."""
 

@@ -16,8 +16,8 @@ from eigenlens.fitting.entry import fit
 from eigenlens.fitting.settings import Settings
 from eigenlens.sources import resident
 from eigenlens.sources.base import Resident, Source
-from eigenlens.sources.gaps import has_gaps
 from eigenlens.sources.dense import DenseSource
+from eigenlens.sources.gaps import has_gaps
 from eigenlens.sources.partitioned import Partitions, merge_present
 
 _HELD_BYTES = 24e6

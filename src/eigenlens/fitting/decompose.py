@@ -24,8 +24,8 @@ def check_count(k: int, n_samples: int | None, n_features: int) -> None:
     if k > limit:
         rows = f"{n_samples:,} rows and " if n_samples else ""
         raise InputError(
-            f"n_components={k} must be between 0 and min(n_samples, n_features)={limit}: "
-            f"the data has {rows}{n_features:,} columns. Ask for {limit} components or fewer."
+            f"Cannot keep {k:,} components: the data has {rows}{n_features:,} columns, so "
+            f"n_components={k} must be between 0 and min(n_samples, n_features)={limit}."
         )
 
 

@@ -54,4 +54,6 @@ def count_by_rule(rule: str, model: Model, source: Source, seed: int = 0) -> int
         return holdout_rank(source, model, seed)
     columns = model.column_deviations / model.scale / model.total_deviation
     scree = Scree.of(model.variance_ratios, columns**2, model.n_samples)
+    if model.residual_deviation > 0:  # of the rules, only the elbow can do with part of a spectrum
+        scree = replace(scree, shares=scree.shares[: model.n_components])
     return max(1, parallel_analysis(scree, seed) if rule == "parallel" else RULES[rule](scree))

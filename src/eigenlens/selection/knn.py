@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from eigenlens.errors import InputError
+from eigenlens.errors import UnusableLabelError
 from eigenlens.kernels.buffers import aligned_zeros
 from eigenlens.kernels.threads import parallel_map, spans
 from eigenlens.selection.learner import Advance, Fold, Learner
@@ -29,7 +29,7 @@ class Knn(Learner):
 
     def predict(self, fold: Fold, ks: Sequence[int], advance: Advance) -> np.ndarray:
         if len(fold.train) < self.neighbours:
-            raise InputError(
+            raise UnusableLabelError(
                 f"KNN needs {self.neighbours} training rows, and there are {len(fold.train)}. "
                 "Give more rows."
             )

@@ -7,13 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.errors import InputError
+from eigenlens.errors import InputError, UnusableLabelError
 from eigenlens.fitting.folds import Split
 from eigenlens.selection.task import Task
-
-
-class TooFewRowsError(InputError):
-    """The rows, or those of one class, cannot fill every fold."""
 
 
 def make_splits(cv: Any, task: Task, groups: Any) -> list[Split]:
@@ -46,14 +42,14 @@ def _check_fold_count(count: int, task: Task) -> None:
         raise InputError(f"Cross-validation needs at least 2 folds, not {count}.")
     if task.classes is None:
         if len(task.targets) < 2 * count:
-            raise TooFewRowsError(
+            raise UnusableLabelError(
                 f"{len(task.targets)} rows are too few for {count} folds. Use fewer folds."
             )
         return
     sizes = np.bincount(task.targets)
     if sizes.min() < count:
         name, size = task.classes.tolist()[sizes.argmin()], sizes.min()
-        raise TooFewRowsError(
+        raise UnusableLabelError(
             f"Class {name!r} has only {size} row{'s' * int(size > 1)}, fewer than the {count} "
             "folds. Use fewer folds, or merge or remove that class."
         )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from eigenlens.core.labels import is_continuous, is_known
-from eigenlens.errors import InputError
+from eigenlens.errors import InputError, UnusableLabelError
 from eigenlens.selection.knn import Knn
 from eigenlens.selection.learner import Learner
 from eigenlens.selection.outside import Outside
@@ -49,7 +49,7 @@ class Task:
             )
         classes, codes = np.unique(labels, return_inverse=True)
         if len(classes) < 2:
-            raise InputError(
+            raise UnusableLabelError(
                 f"Every label is {classes.tolist()[0]!r}, so there is nothing to predict. "
                 "Choose a label with two classes or more."
             )
