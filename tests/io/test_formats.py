@@ -62,6 +62,11 @@ def test_a_pandas_index_is_never_a_feature(tmp_path):
         assert (table.features, table.row_names[0]) == (("a", "b", "c"), "5")
 
 
+def test_long_ids_keep_every_digit():
+    table = read(pd.DataFrame({"a": [0.5, 2], "id": [2**60 + 1, 2**60 + 2]}))
+    assert table.row_names.tolist() == [str(2**60 + 1), str(2**60 + 2)]
+
+
 def test_frames_with_gaps_and_stray_words():
     frame = pd.DataFrame({"a": pd.array([1, None, 3], "Int64"), "b": [0.5, "2", None]})
     assert_array_equal(read(frame).values, [[1, 0.5], [np.nan, 2], [3, np.nan]])

@@ -31,6 +31,8 @@ def typed(column: np.ndarray) -> np.ndarray:
 
 
 def is_whole(numbers: np.ndarray) -> bool:
+    if numbers.dtype.kind in "iu":
+        return True
     return bool(((numbers == np.round(numbers)) & (np.abs(numbers) <= 2.0**53)).all())
 
 

@@ -84,7 +84,11 @@ def _open_pandas(frame: Any) -> Sheet:
     title = "" if index.name is None else str(index.name)
 
     types = set(frame.dtypes)
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in types):
+    is_numbers = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in types)
+    # As floats, the longest ids would lose their last digits.
+    if is_numbers and (
+        len(types) == 1 or not (frame.select_dtypes("integer") > 2**53).any(axis=None)
+    ):
         sheet: Any = MatrixSheet(_ORIGIN, frame.to_numpy(), names=names and column_names(names))
         sheet = sheet if row_names is None else sheet.attach({title: row_names})
     else:

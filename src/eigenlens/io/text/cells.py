@@ -63,19 +63,21 @@ def read_features(
         first = int(parsed.words.argmax())
         row, column = divmod(first, width)
         word = cells[first].strip()
+        fault = _fault(word, parsed.units.get(column))
         raise InputError(
-            f"{place(row)}, column {quoted(name_of(column))}: {quoted(word)} {_fault(word)}, "
+            f"{place(row)}, column {quoted(name_of(column))}: {quoted(word)} {fault}, "
             "or keep the column out of the PCA with --annotate or --drop."
         )
     check_finite(parsed.values, name_of, place)
     return parsed
 
 
-def _fault(word: str) -> str:
-    if re.fullmatch(r"[-+]?[\d.,]*\d[.,]\d+", word):
-        return "has another decimal mark than the other numbers. Correct it, give --decimal"
-    if re.fullmatch(rf"[$€£]-?[\d.,]+|-?[\d.,]+\s?(%|[$€£]|{UNITS})", word):
+def _fault(word: str, unit: str | None) -> str:
+    is_bare = re.fullmatch(r"[-+]?[\d.,]*\d", word)
+    if (is_bare and unit) or re.fullmatch(rf"[$€£]-?[\d.,]+|-?[\d.,]+\s?(%|[$€£]|{UNITS})", word):
         return "is not in the unit of the column's other numbers. Correct it"
+    if is_bare:
+        return "has another decimal mark than the other numbers. Correct it, give --decimal"
     return "is not a number. Correct it, leave the cell empty if the value is missing"
 
 

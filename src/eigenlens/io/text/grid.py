@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from eigenlens.io.text.dialect import Row
 from eigenlens.io.text.header import Heading, flat_cells
 from eigenlens.io.text.numbers import find_decimal
 
+_COMMENT = re.compile(r"[#!](?!\d)|```|\x1a")  # "#3" names a row
 _BATCH_CELLS = 250_000  # Python's strings take ten times the room of the numbers
 
 
@@ -82,22 +84,41 @@ class Grid:
         return f"{self.origin}, {self.row_word} {row.line}{doubt}"
 
     def _batches(self, rows: Iterable[Row]) -> Iterator[list[Row]]:
-        width, header = self.heading.width, self.heading.header
-        repeated = header if header and any(name[:1].isalpha() for name in header) else None
         batch: list[Row] = []
-        for row in rows:
-            cells = row.cells
-            if len(cells) < width or any(map(str.strip, cells[width:])):
-                if cells[0].startswith(("#", "!", "```", "\x1a")) and not cells[0][1:2].isdigit():
-                    continue
-                raise InputError(
-                    f"{self._place(row)} has {len(cells):,} cell{'s' * (len(cells) != 1)} where "
-                    f"the table has {width:,} columns. Correct or remove the {self.row_word}; if "
-                    "the table was misjudged, give --separator or --header."
-                )
-            if cells != repeated:  # as in files that were joined with their headers
-                batch.append(row)
-            if len(batch) * width >= _BATCH_CELLS:
+        for row in self._data_rows(rows):
+            batch.append(row)
+            if len(batch) * self.heading.width >= _BATCH_CELLS:
                 yield batch
                 batch = []
         yield batch
+
+    def _data_rows(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """The rows without comments, a footnote, or the header again as in joined files."""
+        width, header = self.heading.width, self.heading.header
+        repeated = header if header and any(name[:1].isalpha() for name in header) else None
+        footnote, last_line = None, None
+        for row in rows:
+            cells = row.cells
+            if len(cells) >= width and not any(map(str.strip, cells[width:])):
+                if footnote:  # the table goes on, so it was none
+                    raise self._ragged(footnote)
+                if cells != repeated:
+                    yield row
+            elif not _COMMENT.match(cells[0]):
+                stands_apart = footnote or (last_line and row.line > last_line + 1)
+                if not (stands_apart and len(cells) < width and _is_prose(cells)):
+                    raise self._ragged(row)
+                footnote = footnote or row
+            last_line = row.line
+
+    def _ragged(self, row: Row) -> InputError:
+        count = len(row.cells)
+        return InputError(
+            f"{self._place(row)} has {count:,} cell{'s' * (count != 1)} where the table has "
+            f"{self.heading.width:,} columns. Correct or remove the {self.row_word}; if the table "
+            "was misjudged, give --separator or --header."
+        )
+
+
+def _is_prose(cells: list[str]) -> bool:
+    return all(any(map(str.isalpha, cell)) for cell in cells if cell)

@@ -218,8 +218,9 @@ class _Top:
         starts = [row.cells[0].strip() for row in below]
         if not cells[0] and starts and all(starts) and len(set(starts)) == len(starts):
             return 0 in self.text_columns or starts[0] in ("0", "1")
-        return any(
-            is_usual_name(cells[i]) and all(row.cells[i : i + 1] != [cells[i]] for row in below)
-            for i in self.text_columns
-            if i < len(cells)
-        )
+        for i in self.text_columns[self.text_columns < len(cells)]:
+            values = {row.cells[i].strip() for row in below if i < len(row.cells)}
+            has_classes = len(values) <= len(below) / 5
+            if cells[i] and cells[i] not in values and (has_classes or is_usual_name(cells[i])):
+                return True
+        return False
