@@ -90,7 +90,7 @@ def awkward_findings():
         labels=labels,
         label=AWKWARD[1],
         row_names=labels,
-        origin=AWKWARD[0],
+        origin=f"private/{AWKWARD[4]}",
     )
 
 

@@ -124,7 +124,7 @@ def test_axes_colouring_and_zoom(open_page):
 def test_text_appears_as_typed(open_page):
     findings = awkward_findings()
     page = open_page(render_report(findings))
-    assert page.inner_text("h1 bdi") == AWKWARD[0]
+    assert page.inner_text("h1 bdi") == AWKWARD[4]
     assert set(page.locator("#legend button bdi").all_inner_texts()) == set(AWKWARD)
     assert set(page.locator("#loadings bdi").all_inner_texts()) == set(AWKWARD)
     assert set(page.locator(".matrix bdi").all_inner_texts()) == set(AWKWARD)
@@ -160,7 +160,7 @@ def test_odd_analyses_open_cleanly(open_page):
 
 def test_inline_report_works_in_its_frame(open_page):
     frame = open_page(inline_report(awkward_findings())).frames[-1]
-    assert frame.inner_text("h1 bdi") == AWKWARD[0]
+    assert frame.inner_text("h1 bdi") == AWKWARD[4]
     assert painted(frame) > 0
 
 

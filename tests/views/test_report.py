@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.datasets import load_digits, load_iris, load_wine
+from sklearn.datasets import load_digits, load_iris
 from views.findings_factory import digits_findings, findings_of, iris_findings, odd_findings
 
 from eigenlens.core.table import Table
@@ -41,17 +41,11 @@ def test_tables_match_the_covariance_matrix():
 
 
 def test_opens_with_the_findings():
-    text = words(replace(iris_findings(), notes=("Left out 2 empty rows.",)))
+    text = words(replace(iris_findings(), notes=("The label is y (--label overrides).",)))
     assert "90% of the variance takes 1 component, 95% takes 2 and 99% takes 3" in text
     assert "PC1 (92.5%) rises with petal length (cm)." in text
     assert "species explains 93% of it, with setosa lowest and virginica highest" in text
-    assert "Left out 2 empty rows." in text
-
-
-def test_warns_when_one_unit_dominates():
-    wine = load_wine()
-    assert "proline alone holds 99.8%" in words(findings_of(wine.data, features=wine.feature_names))
-    assert "alone holds" not in words(findings_of(wine.data, scale=True))
+    assert "The label is y. Columns were centred, but not scaled." in text
 
 
 def test_sections_suit_the_data():

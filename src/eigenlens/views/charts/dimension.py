@@ -138,5 +138,6 @@ def _rule_marks(ks: np.ndarray, values: np.ndarray, rules: Mapping[str, int]) ->
         titles = [title for title, count in rules.items() if count == k]
         text = ", ".join(titles) if len(titles) <= 2 else f"{len(titles)} rules"
         value = values[ks == k]
-        marks += [Dots(np.array([k]), value, MUTED), Note(k, value[0], f"{text}: {k}", MUTED)]
+        marks.append(Dots(np.array([k]), value, MUTED))
+        marks.append(Note(k, value[0], f"{text}: {k}", MUTED, minor=True))
     return marks

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 from functools import cache
 from importlib.resources import files
+from pathlib import PurePath
 
 import jinja2
 
@@ -37,6 +38,8 @@ def render_report(findings: Findings) -> str:
     room = MOST_DATA_BYTES - len(data)
     thumbnails = pack_thumbnails(table.values, shown, shape, room) if shape else None
     return _template().render(
+        # The folders above a file are nobody's business once the report is sent on.
+        title=PurePath(table.origin).name,
         findings=findings,
         subject=subject,
         figures=summary.key_figures(subject),

@@ -24,15 +24,19 @@ MOST_AXIS_CELLS = 1_000_000
 
 
 def components(model: Model, shape: tuple[int, ...]) -> list[dict[str, Any]]:
-    stops = np.array([list(bytes.fromhex(colour[1:])) for colour in DIVERGING])
-    places = np.linspace(0, 1, len(stops))
-    tiles = []
-    for i in range(min(COMPONENTS, int(np.count_nonzero(model.deviations)))):
-        levels = component_levels(_fitted(model.components[i : i + 1], shape)[0])
-        if len(shape) == 2:
-            levels = np.dstack([np.interp(levels, places, channel / 255) for channel in stops.T])
-        tiles.append({"source": _png(to_bytes(levels, 0, 1)), "ratio": model.variance_ratios[i]})
-    return tiles
+    return [
+        {"source": component_picture(model, i, shape), "ratio": model.variance_ratios[i]}
+        for i in range(min(COMPONENTS, int(np.count_nonzero(model.deviations))))
+    ]
+
+
+def component_picture(model: Model, i: int, shape: tuple[int, ...]) -> str:
+    levels = component_levels(_fitted(model.components[i : i + 1], shape)[0])
+    if len(shape) == 2:
+        stops = np.array([list(bytes.fromhex(colour[1:])) for colour in DIVERGING]) / 255
+        places = np.linspace(0, 1, len(stops))
+        levels = np.dstack([np.interp(levels, places, channel) for channel in stops.T])
+    return _png(to_bytes(levels, 0, 1))
 
 
 def stills(rows: np.ndarray, shape: tuple[int, ...], values: Any) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,14 +14,12 @@ from eigenlens.core.results import Findings
 from eigenlens.views import wording
 from eigenlens.views.charts.dimension import THRESHOLDS, components_for
 from eigenlens.views.charts.variables import strongest
+from eigenlens.views.report.pictures import component_picture
 from eigenlens.views.subject import Subject
 
 MOST_DRIVERS = 5
-NINTHS = (
-    *("upper left", "top", "upper right"),
-    *("left", "centre", "right"),
-    *("lower left", "bottom", "lower right"),
-)
+# Advice for whoever ran the command, and of no use to whoever is sent the report.
+OVERRIDE_HINT = re.compile(r" \(--[\w, -]+ overrides?\)")
 NOTABLE_SHARE = 0.15  # of a component's variance, for an annotation to be named
 
 
@@ -47,10 +46,7 @@ def paragraphs(subject: Subject) -> dict[str, list[str]]:
     findings = subject.findings
     found: dict[str, list[str]] = {
         "How many components": [f"{findings.reason} {_variance_needed(findings)}"],
-        "What drives them": [
-            *(_component(subject, i) for i in range(subject.leading(3))),
-            *_unit_warning(subject),
-        ],
+        "What drives them": [_component(subject, i) for i in range(subject.leading(3))],
         "What was done to the data": list(_treatment(findings)),
     }
     return {heading: sentences for heading, sentences in found.items() if sentences}
@@ -72,14 +68,17 @@ def _variance_needed(findings: Findings) -> str:
 def _component(subject: Subject, i: int) -> Markup:
     model = subject.findings.full_model
     weights = loadings(model.truncated(i + 1))[:, i]
+    opening = Markup("<b>PC{}</b> ({})").format(i + 1, wording.percent(model.variance_ratios[i]))
     if subject.image_shape:
-        drivers = _image_regions(weights, subject.image_shape)
+        source = component_picture(model, i, subject.image_shape)
+        opening = Markup('<img class="inset" src="{}" alt="">').format(source) + opening
+        plain = _is_one_sided(weights)
+        drivers = "mostly follows overall brightness" if plain else "is the contrast pictured"
     elif subject.positions is not None:
         drivers = _spectrum_regions(weights, subject.positions)
     else:
         drivers = _variables(weights, subject.findings.table.features)
-    share = wording.percent(model.variance_ratios[i])
-    return Markup("<b>PC{}</b> ({}) {}.{}").format(i + 1, share, drivers, _annotation(subject, i))
+    return Markup("{} {}.{}").format(opening, drivers, _annotation(subject, i))
 
 
 def _variables(weights: np.ndarray, features: tuple[str, ...]) -> Markup:
@@ -100,17 +99,6 @@ def _variables(weights: np.ndarray, features: tuple[str, ...]) -> Markup:
 
 def _is_one_sided(weights: np.ndarray) -> bool:
     return bool(np.sum(np.minimum(weights, 0) ** 2) < 0.05)
-
-
-def _image_regions(weights: np.ndarray, shape: tuple[int, ...]) -> str:
-    if _is_one_sided(weights):
-        return "mostly follows overall brightness"
-    down, across = (3 * (2 * np.arange(side) + 1) // (2 * side) for side in shape[:2])
-    ninths = (3 * down[:, None] + across).ravel()
-    sums = np.bincount(ninths, weights.reshape(len(ninths), -1).sum(axis=1), minlength=9)
-    if sums.min() >= 0 or sums.max() <= 0 or np.ptp(sums) < 0.1 * np.abs(weights).sum():
-        return "contrasts finer parts of the image"
-    return f"contrasts the {NINTHS[sums.argmax()]} of the image with the {NINTHS[sums.argmin()]}"
 
 
 def _spectrum_regions(weights: np.ndarray, positions: np.ndarray) -> str:
@@ -142,23 +130,10 @@ def _annotation(subject: Subject, i: int) -> Markup:
     )
 
 
-def _unit_warning(subject: Subject) -> Iterator[Markup]:
-    model = subject.findings.full_model
-    if model.scaled or not subject.has_plain_variables or model.n_features < 3:
-        return
-    widest = int(model.column_deviations.argmax())
-    share = (model.column_deviations[widest] / (model.total_deviation or 1.0)) ** 2
-    if share > 0.8:
-        yield Markup(
-            "{} alone holds {} of the variance. If the columns have different units, "
-            "scale them with <code>--scale</code> or <code>scale=True</code>."
-        ).format(_term(subject.findings.table.features[widest]), wording.percent(share))
-
-
 def _treatment(findings: Findings) -> Iterator[str]:
     """The notes, and what a reader must know if they leave it out."""
     model, told = findings.full_model, " ".join(findings.notes).lower()
-    yield from findings.notes
+    yield from (OVERRIDE_HINT.sub("", note) for note in findings.notes)
     if "centred" not in told and "scaled" not in told:
         yield f"Columns were centred{' and' if model.scaled else ', but not'} scaled."
     if model.n_samples > findings.table.n_rows and f"{findings.table.n_rows:,}" not in told:
