@@ -149,6 +149,7 @@ def test_gaps(saved, gap):
         (CLEAN.replace("Cy,", "\nSecond day\nCy,"), "line 5 has 1 cell"),
         ("a,b\n12%,1\n0.5,2\n13%,1\n", "line 3, column 'a': '0.5' is not in the unit"),
         ("drug,0.1,1,10,100\nA,95.1,80.2,40.5,3.3\nB,99,91.5,70.1,22\n", "--header"),
+        ("a,b\n" + "1,2\n" * 20_000 + '3,"456', "line 20002: a quote is not closed"),
         (CLEAN[:-3], "line 5 has 3 cells"),
         (CLEAN[:-1] + ",9\n", "line 5 has 5 cells"),
         ("a,b\n1,2\n3\n", "line 3 has 1 cell"),
@@ -165,6 +166,7 @@ def test_gaps(saved, gap):
         ('{"a": [1, 2]}', "JSON"),
         (bytes(range(256)) * 4, "not text"),
     ],
+    ids=lambda value: str(value)[:40],
 )
 def test_bad_input_names_its_place(saved, text, message):
     with pytest.raises(InputError, match=message):

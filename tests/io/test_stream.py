@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 
 from eigenlens.errors import InputError
 from eigenlens.io import open_stream, read
+from eigenlens.io.text.grid import Grid
 
 pytestmark = pytest.mark.usefixtures("small_blocks")
 
@@ -124,3 +125,19 @@ def test_a_lone_quote_does_not_swallow_rows(saved):
     table = read(saved(FRAME.write_csv().replace("r77,", 'r77" pipe,')))
     assert_array_equal(table.values, X)
     assert table.row_names[77] == 'r77" pipe'
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        {},
+        {"null_value": "NA", "line_terminator": "\r\n"},
+        {"separator": ";", "decimal_comma": True},
+        {"separator": " ", "null_value": "NA"},
+        {"quote_style": "non_numeric"},
+    ],
+)
+def test_usual_files_need_no_reading_cell_by_cell(saved, monkeypatch, style):
+    monkeypatch.delattr(Grid, "read")
+    frame = FRAME.select("id", "a", pl.when(pl.col("b") < 1).then("b"))
+    assert_array_equal(read(saved(frame.write_csv(**style))).values, frame["a", "b"].to_numpy())

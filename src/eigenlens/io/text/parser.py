@@ -67,7 +67,7 @@ class Parser:
     def _read_quickly(
         self, data: bytes, above: int, selection: Selection, number: pl.DataType
     ) -> tuple[np.ndarray, pl.DataFrame] | None:
-        """The same result as the careful reading, or None where it might differ."""
+        """What Polars reads, or None where it fails or might let a fault pass."""
         grid, heading = self.grid, self.grid.heading
         features = list(map(str, selection.features))
         schema: dict[str, pl.DataType] = dict.fromkeys(map(str, range(heading.fields)), pl.String())
@@ -121,6 +121,8 @@ class Parser:
             return False
         if self.separator == SPACES and (b"  " in data or b"\n " in data or data[:1] == b" "):
             return False
+        if data.count(b'"', data.rfind(b"\n") + 1) % 2:
+            return False  # cut off inside a quoted cell
         if not last_has_gaps:
             return True
         if outside_text(self.separator) != n_rows * (heading.fields - 1):
