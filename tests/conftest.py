@@ -1,5 +1,9 @@
 import gzip
+import shlex
+import subprocess
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -39,3 +43,34 @@ def mnist(shared_data):
         read("t10k-images-idx3", 16).reshape(-1, 784),
         read("t10k-labels-idx1", 8),
     )
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command in this process, in an empty folder, and checks its exit code."""
+    from eigenlens.cli import run_command
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, code=0):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            run_command(shlex.split(command))
+        printed = capsys.readouterr()
+        assert stop.value.code == code, printed.err
+        return printed
+
+    return run
+
+
+@pytest.fixture
+def run_process(tmp_path):
+    """The same in a process of its own."""
+
+    def run(command, code=0, **options):
+        arguments = [sys.executable, "-m", "eigenlens", *shlex.split(command)]
+        done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, **options)
+        assert done.returncode == code and "Traceback" not in done.stderr, done.stderr
+        return SimpleNamespace(out=done.stdout, err=done.stderr)
+
+    return run

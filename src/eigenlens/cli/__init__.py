@@ -13,7 +13,7 @@ from eigenlens.errors import EigenlensError
 from eigenlens.kernels.compiler import expect_single_use
 
 
-class _Signalled(BaseException):
+class _Signalled(SystemExit):
     """Unwinds the job, so that staged files are removed."""
 
 
@@ -26,16 +26,19 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _on_signal)
     try:
-        app(prog_name="eigenlens")
-    except EigenlensError as error:
-        _fail(str(error))
-    except MemoryError as error:
-        _fail(f"Out of memory. {error} Keep fewer components, or use less data.")
-    except OSError as error:
-        _fail(str(error))
+        run_command(sys.argv[1:])
     except _Signalled as stop:
         say("Stopped.", to_stderr=True)
         os._exit(128 + stop.args[0])  # a worker thread may be deep in LAPACK, which cannot stop
+
+
+def run_command(arguments: list[str]) -> None:
+    try:
+        app(arguments, prog_name="eigenlens")
+    except (EigenlensError, OSError) as error:
+        _fail(str(error))
+    except MemoryError as error:
+        _fail(f"Out of memory. {error} Keep fewer components, or use less data.")
 
 
 def _fail(message: str) -> NoReturn:

@@ -51,7 +51,10 @@ class Spectrum:
             squares = np.concatenate([squares, np.zeros(k - len(squares))])
         signs = _signs(axes, _SINGLE_SIGN_TIE if single else _SIGN_TIE)
         signed = np.empty(axes.shape, np.float32 if single else np.float64)
-        return squares, np.multiply(axes, signs[:, None], out=signed)
+        np.multiply(axes, signs[:, None], out=signed)
+        if not live.all():
+            signed[:, ~live] += 0.0  # no negative zeros
+        return squares, signed
 
 
 def _signs(axes: np.ndarray, tie: float) -> np.ndarray:

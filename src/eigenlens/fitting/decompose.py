@@ -16,6 +16,7 @@ from eigenlens.solvers.choice import COVARIANCE, Solver, choose_solvers
 from eigenlens.solvers.problem import Problem, Solve
 from eigenlens.sources.base import Resident, Source
 
+_CHEAP_IN_FULL = 1000
 _FIRST_LOOK = 32  # components, when a variance fraction is asked for
 
 
@@ -88,17 +89,15 @@ def _solve(problem: Problem, solvers: list[Solver], wanted: int | float) -> tupl
             -1
         ]
     for solver in solvers:
-        spectrum = _enough(solver.prepare(problem), problem, wanted, solver)
+        spectrum = _enough(solver.prepare(problem), problem, wanted)
         if spectrum is not None:
             return spectrum, solver
     raise AssertionError("the last solver never declines")
 
 
-def _enough(solve: Solve, problem: Problem, wanted: int | float, solver: Solver) -> Spectrum | None:
+def _enough(solve: Solve, problem: Problem, wanted: int | float) -> Spectrum | None:
     """Solve for more and more components, until those wanted and the rest's variance are known."""
     k = _FIRST_LOOK if isinstance(wanted, float) else max(wanted, 1)
-    # The variance left out is a difference of two sums, so a tiny one must be measured instead.
-    least_rest = 1e-5 if solver.name == "mixed" and problem.source.single else 1e-11
     while True:
         k = min(k, problem.rank_bound)
         spectrum = solve(k)
@@ -107,7 +106,11 @@ def _enough(solve: Solve, problem: Problem, wanted: int | float, solver: Solver)
         found, kept = len(spectrum.squares), spectrum.squares.sum()
         if isinstance(wanted, float) and found and kept <= wanted * (1 + 1e-12) * spectrum.total:
             k += max(k // 2, int((wanted * spectrum.total - kept) / spectrum.squares[-1]) + 1)
-        elif found < wanted or spectrum.total - kept < least_rest * spectrum.total:
+        elif found < wanted:
             k += max(k // 2, 8)
+        elif (
+            spectrum.total - kept < 1e-12 * spectrum.total and problem.rank_bound <= _CHEAP_IN_FULL
+        ):
+            k = problem.rank_bound  # so little is left out that a subtraction would lose it
         else:
             return spectrum

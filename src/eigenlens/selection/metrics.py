@@ -73,9 +73,10 @@ def _has_usual_score(learner: Learner) -> bool:
 
 def _answering(predictions: np.ndarray, classes: np.ndarray | None) -> Any:
     """A stand-in estimator that gives a scorer these predictions."""
-    from sklearn.dummy import DummyClassifier, DummyRegressor
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-    estimator = DummyRegressor() if classes is None else DummyClassifier()
-    estimator.classes_ = classes
-    estimator.predict = lambda X: predictions if classes is None else classes[predictions]
-    return estimator
+    def predict(self: Any, X: Any) -> np.ndarray:
+        return predictions if classes is None else classes[predictions]
+
+    kind = RegressorMixin if classes is None else ClassifierMixin
+    return type("Answers", (kind, BaseEstimator), {"predict": predict, "classes_": classes})()

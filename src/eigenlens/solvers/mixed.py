@@ -39,7 +39,9 @@ def _solve(square: Square, side: Side, k: int) -> Spectrum | None:
     values, vectors = square.leading(count, angle=1e-5 if single else 1e-9)
     if single and isinstance(side, ColumnSide):
         allowed = values * np.where(values > 1e-4 * values[0], 1e-4, 1e-3)
-        if allowed[:k].min() > ROUGH_ERROR * diagonal(square.matrix).max():
+        squares = diagonal(square.matrix)
+        rest = squares.sum() - values[:k].sum() if k < side.problem.rank_bound else np.inf
+        if min(allowed[:k].min(), 1e-3 * rest) > ROUGH_ERROR * squares.max():
             return side.spectrum(values[:k], vectors[:, :k], complete=False)
     if values[k - 1] < STEEPEST * values[0] or 8 * count > square.size:
         return None

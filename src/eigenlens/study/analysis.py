@@ -92,6 +92,8 @@ def analyze(
 
     progress("Applying the rules", None)
     whole = replace(table, values=filled(model, table.values))
+    if whole.row_names is None and (numbers := dataset.row_numbers)[-1] != len(numbers):
+        whole = replace(whole, row_names=np.char.add("Row ", numbers.astype(str)).astype(object))
     rules = counts_by_rule(model, whole)
     chosen, reason = choose(wanted, model, whole, rules, result)
     shown = model.truncated(min(model.n_components, max(chosen, _SCORES_SHOWN)))

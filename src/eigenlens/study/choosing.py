@@ -23,7 +23,8 @@ from eigenlens.selection.search import expected_trials
 from eigenlens.selection.sweeping import DEFAULT_MOST_K
 from eigenlens.sources import resident
 from eigenlens.study.dataset import Progress
-from eigenlens.study.rows import counted, take_rows
+from eigenlens.study.rows import take_rows
+from eigenlens.views.wording import counted
 
 _MOST_KNN_ROWS = 100_000
 _MOST_OTHER_ROWS = 5_000
@@ -68,6 +69,10 @@ def sweep_table(
     ):
         rows = take_rows(rows, stratified_sample(rows.labels, rows.n_rows, int(most)))
         is_sample = True
+    if rows.labels is not None and is_continuous(rows.labels) and isinstance(plan.cv, int):
+        # Files are often sorted by their measurement, and unshuffled folds would extrapolate.
+        rows = take_rows(rows, np.random.default_rng(0).permutation(rows.n_rows))
+        notes.append("The label is continuous, so the sweep is a regression on shuffled folds.")
     try:
         result = sweep(
             *(rows.values, rows.labels, plan.ks, plan.classifier, plan.cv, plan.scale),

@@ -13,7 +13,8 @@ from eigenlens.fitting import Settings, fit
 from eigenlens.fitting.imputation import impute
 from eigenlens.io import Layout
 from eigenlens.sources import resident
-from eigenlens.study.rows import counted, with_columns, without_empty_rows
+from eigenlens.study.rows import with_columns, without_empty_rows
+from eigenlens.views.wording import counted
 
 # Called with what is being done, and the share of it that is done where that is known.
 Progress = Callable[[str, float | None], None]
@@ -43,6 +44,11 @@ class Dataset(ABC):
 
     @property
     @abstractmethod
+    def row_numbers(self) -> np.ndarray:
+        """Where the rows of `table` stand in the data, from 1."""
+
+    @property
+    @abstractmethod
     def layout(self) -> Layout: ...
 
 
@@ -68,7 +74,7 @@ class Held(Dataset):
         self.given = table
         table, gaps = without_empty_rows(table)
         self.notes = [*table.notes, *gaps.notes(table.features)]
-        self.table, self._has_gaps = with_columns(table, gaps.present > 0), gaps.cells > 0
+        self.table, self._gaps = with_columns(table, gaps.present > 0), gaps
         self.progress = progress
         require_rows(table, table.n_rows)
 
@@ -77,13 +83,17 @@ class Held(Dataset):
         return self.table.n_rows
 
     @property
+    def row_numbers(self) -> np.ndarray:
+        return self._gaps.row_numbers
+
+    @property
     def layout(self) -> Layout:
         return Layout.of(self.table)
 
     def fit(self, settings: Settings, rank: int | None = None) -> Model:
         settings = for_table(settings, self.table)
         source, gap_axes = resident(self.table.values, None, self.table.features), None
-        if self._has_gaps:
+        if self._gaps.cells:
             self.progress("Imputing", None)
             settings = replace(settings, missing="impute")
             source, gap_axes = impute(source, replace(settings, n_components=rank))

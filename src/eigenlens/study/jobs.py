@@ -29,8 +29,9 @@ from eigenlens.study.applying import read_test, scored, submission, submission_t
 from eigenlens.study.choosing import SweepPlan, explain, sweep_table
 from eigenlens.study.dataset import Dataset, Progress
 from eigenlens.study.loading import open_for_fit, open_for_study
-from eigenlens.study.rows import counted, take_rows, without_empty_rows
+from eigenlens.study.rows import Gaps, take_rows, without_empty_rows
 from eigenlens.study.summary import Summary, notes_on_units
+from eigenlens.views.wording import counted
 
 _RESTORED_CELLS = 3_000_000
 
@@ -56,24 +57,24 @@ def transform_file(
     """Write scores, and return notes on what was done."""
     model, layout = _load(saved, k, output, [data, options.labels])
     stream = open_stream(data, options, layout)
-    rows = empty_rows = gaps = 0
+    notes = dict.fromkeys(stream.head.notes)
+    gaps = Gaps(0, np.zeros(0, int), np.zeros(model.n_features, int))
 
     def scores() -> Iterator[Table]:
-        nonlocal rows, empty_rows, gaps
+        nonlocal gaps
         for block in _reported(stream, "Scoring", progress):
             block, found = without_empty_rows(block)
-            rows, empty_rows = rows + found.rows, empty_rows + found.empty_rows
-            gaps += int((found.rows - found.present).sum())
+            gaps += found
+            notes.update(dict.fromkeys(block.notes))
             if block.n_rows:
                 yield scored(model, block)
 
     write_tables(scores(), output)
-    notes = [*stream.head.notes]
-    if empty_rows:
-        notes.append(f"Left out {counted(empty_rows, 'row')} with no value at all.")
-    if gaps:
-        notes.append(f"Imputed {counted(gaps, 'missing value')} from the model.")
-    return [*notes, f"Scored {counted(rows, 'row')} on {counted(model.n_components, 'component')}."]
+    lines = [*notes, *gaps.row_notes()]
+    if imputed := int((gaps.rows - gaps.present).sum()):
+        lines.append(f"Imputed {counted(imputed, 'missing value')} from the model.")
+    done = f"Scored {counted(gaps.rows, 'row')} on {counted(model.n_components, 'component')}."
+    return [*lines, done]
 
 
 def restore_file(

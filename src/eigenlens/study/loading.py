@@ -19,17 +19,19 @@ from eigenlens.study.dataset import (
 )
 from eigenlens.study.streamed import Streamed
 
+_HELD_FOR_FIT = 130e6  # bytes of values
+_HELD_FOR_STUDY = 400e6
 _WIDEST_STREAMED = 4096
 
 
 def open_for_fit(source: Any, options: ReadOptions, on_dask: bool, progress: Progress) -> Dataset:
-    return _open(source, options, 130e6, on_dask, progress)
+    return _open(source, options, _HELD_FOR_FIT, on_dask, progress)
 
 
 def open_for_study(source: Any, options: ReadOptions, on_dask: bool, progress: Progress) -> Dataset:
     """For work that reads the rows more than once, which a pipe allows only by holding them."""
     can_reread = not is_paths(source) or all(Path(name).is_file() for name in expand(source))
-    return _open(source, options, 400e6 if can_reread else math.inf, on_dask, progress)
+    return _open(source, options, _HELD_FOR_STUDY if can_reread else math.inf, on_dask, progress)
 
 
 def _open(

@@ -12,6 +12,7 @@ from eigenlens.errors import InputError
 from eigenlens.io.names import listed
 from eigenlens.sources import is_sparse
 from eigenlens.sources.gaps import has_gaps
+from eigenlens.views.wording import counted
 
 
 def take_rows(table: Table, rows: np.ndarray) -> Table:
@@ -27,22 +28,29 @@ def take_rows(table: Table, rows: np.ndarray) -> Table:
     )
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 @dataclass(frozen=True, eq=False)
 class Gaps:
     """What is missing from a table. Counts of two blocks add."""
 
     rows: int  # those with a value
-    empty_rows: int
+    empty_rows: np.ndarray  # their numbers, from 1
     present: np.ndarray  # values in each column
 
     def __add__(self, other: Gaps) -> Gaps:
-        return Gaps(
-            self.rows + other.rows, self.empty_rows + other.empty_rows, self.present + other.present
-        )
+        later = other.empty_rows + self.rows + len(self.empty_rows)
+        empty_rows = np.concatenate([self.empty_rows, later])
+        return Gaps(self.rows + other.rows, empty_rows, self.present + other.present)
+
+    @property
+    def row_numbers(self) -> np.ndarray:
+        """Of the rows with a value, from 1."""
+        return np.delete(np.arange(1, self.rows + len(self.empty_rows) + 1), self.empty_rows - 1)
+
+    def row_notes(self) -> list[str]:
+        if not (count := len(self.empty_rows)):
+            return []
+        first = ", ".join(map(str, self.empty_rows[:5])) + ", ..." * (count > 5)
+        return [f"Left out {counted(count, 'row')} with no value at all (data row {first})."]
 
     @property
     def cells(self) -> int:
@@ -50,9 +58,7 @@ class Gaps:
         return int((self.rows - self.present[self.present > 0]).sum())
 
     def notes(self, features: tuple[str, ...]) -> list[str]:
-        notes = []
-        if self.empty_rows:
-            notes.append(f"Left out {counted(self.empty_rows, 'row')} with no value at all.")
+        notes = self.row_notes()
         if empty := [name for name, count in zip(features, self.present, strict=True) if not count]:
             notes.append(
                 f"Left out {counted(len(empty), 'column')} with no value at all: {listed(empty)}."
@@ -68,11 +74,13 @@ class Gaps:
 
 def without_empty_rows(table: Table) -> tuple[Table, Gaps]:
     if is_sparse(table.values) or not has_gaps(table.values):
-        return table, Gaps(table.n_rows, 0, np.full(len(table.features), table.n_rows))
+        return table, Gaps(
+            table.n_rows, np.zeros(0, int), np.full(len(table.features), table.n_rows)
+        )
     present = ~np.isnan(table.values)
-    kept = np.flatnonzero(present.any(axis=1))
-    gaps = Gaps(len(kept), table.n_rows - len(kept), present.sum(axis=0))
-    return take_rows(table, kept) if gaps.empty_rows else table, gaps
+    has_value = present.any(axis=1)
+    gaps = Gaps(int(has_value.sum()), np.flatnonzero(~has_value) + 1, present.sum(axis=0))
+    return table if has_value.all() else take_rows(table, np.flatnonzero(has_value)), gaps
 
 
 def with_columns(table: Table, kept: np.ndarray) -> Table:

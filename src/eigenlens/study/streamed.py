@@ -78,6 +78,10 @@ class Streamed(Dataset):
         return self._survey.gaps.rows
 
     @property
+    def row_numbers(self) -> np.ndarray:
+        return self._survey.row_numbers
+
+    @property
     def layout(self) -> Layout:
         return Layout.of(with_columns(self.stream.head, self._kept))
 
@@ -103,7 +107,9 @@ class Streamed(Dataset):
                 pass
         sample, gaps = self.table, self._survey.gaps
         require_rows(sample, gaps.rows)
-        if self.stream.rereadable and not (gaps.cells or gaps.empty_rows or not self._kept.all()):
+        if self.stream.rereadable and not (
+            gaps.cells or len(gaps.empty_rows) or not self._kept.all()
+        ):
             return self._fit_blocks(settings, _unchanged)
         self._progress("Imputing", None)
         filler = Held(sample, no_progress).fit(replace(settings, n_components=rank), rank)

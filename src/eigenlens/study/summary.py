@@ -12,7 +12,7 @@ from eigenlens.core.model import Model
 from eigenlens.core.results import Sweep
 from eigenlens.io import Layout
 from eigenlens.io.names import listed
-from eigenlens.study.rows import counted
+from eigenlens.views.wording import counted, percent
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +28,14 @@ class Summary:
         model = self.model
         how = "centred and scaled" if model.scaled else "centred"
         shares = ", ".join(
-            f"{name} {ratio:.1%}"
+            f"{name} {percent(ratio)}"
             for name, ratio in zip(model.component_names[:3], model.variance_ratios, strict=False)
         )
         lines = [
             f"{counted(model.n_samples, 'row')}, {counted(model.n_features, 'feature')}, {how}.",
             *self.notes,
             self.reason or f"Kept {counted(model.n_components, 'component')}.",
-            f"Variance kept: {model.variance_ratios.sum():.1%} ({shares}).",
+            f"Variance kept: {percent(model.variance_ratios.sum())} ({shares}).",
         ]
         if self.rules:
             answers = ", ".join(f"{title} {k}" for title, k in self.rules.items())
@@ -91,6 +91,6 @@ def notes_on_units(model: Model, layout: Layout) -> list[str]:
     count = int(np.argmax(shares >= 0.9 * shares[-1])) + 1
     names = listed([layout.features[i] for i in large[:count]])
     return [
-        f"{names} alone hold{'s' * (count == 1)} {shares[count - 1]:.1%} of the variance. "
+        f"{names} alone hold{'s' * (count == 1)} {percent(shares[count - 1])} of the variance. "
         "If the columns are in different units, add --scale."
     ]

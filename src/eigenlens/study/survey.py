@@ -21,7 +21,7 @@ class Survey:
 
     gaps: Gaps
     size: int
-    parts: tuple[tuple[np.ndarray, Table], ...]  # lots and their rows, in the data's order
+    parts: tuple[tuple[np.ndarray, np.ndarray, Table], ...]  # lots, row numbers, rows; in order
 
     @classmethod
     def of(cls, number: int, block: Table) -> Survey:
@@ -33,26 +33,30 @@ class Survey:
         values = block.values
         stored = 3 * values.data.nbytes if is_sparse(values) else values.nbytes
         size = min(_MOST_ROWS, max(200, int(_MOST_BYTES * block.n_rows / (stored + 1))))
-        return cls(gaps, size, ((lots, block),))._thinned(slack=1.0)
+        return cls(gaps, size, ((lots, gaps.row_numbers, block),))._thinned(slack=1.0)
 
     def merge(self, other: Survey) -> Survey:
-        merged = Survey(
-            self.gaps + other.gaps, min(self.size, other.size), self.parts + other.parts
-        )
+        before = self.gaps.rows + len(self.gaps.empty_rows)
+        later = tuple((lots, numbers + before, table) for lots, numbers, table in other.parts)
+        merged = Survey(self.gaps + other.gaps, min(self.size, other.size), self.parts + later)
         return merged._thinned(slack=1.5)
 
     @property
     def sample(self) -> Table:
-        return concatenated(table for _, table in self._thinned(slack=1.0).parts)
+        return concatenated(table for *_, table in self._thinned(slack=1.0).parts)
+
+    @property
+    def row_numbers(self) -> np.ndarray:
+        return np.concatenate([numbers for _, numbers, _ in self._thinned(slack=1.0).parts])
 
     def _thinned(self, slack: float) -> Survey:
-        lots = np.concatenate([lots for lots, _ in self.parts])
+        lots = np.concatenate([lots for lots, *_ in self.parts])
         if len(lots) <= slack * self.size:
             return self
         cut = np.partition(lots, self.size)[self.size]
         parts = tuple(
-            (lots[rows], take_rows(table, rows))
-            for lots, table in self.parts
+            (lots[rows], numbers[rows], take_rows(table, rows))
+            for lots, numbers, table in self.parts
             if len(rows := np.flatnonzero(lots < cut))
         )
         return Survey(self.gaps, self.size, parts)

@@ -1,0 +1,118 @@
+"""The block-by-block path, with blocks made small enough for a test."""
+
+import io
+import json
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from reference import assert_contract, cloud
+
+import eigenlens
+from eigenlens.study import loading
+
+X = cloud(3000, 6, [9, 5, 1, 0.3, 0.2, 1e-6]) + 1000
+FRAME = pd.DataFrame(X, columns=list("abcdef")).assign(label=np.where(X[:, 0] > 1000, "x", "y"))
+
+
+@pytest.fixture
+def streamed(monkeypatch):
+    for name in ("_HELD_FOR_FIT", "_HELD_FOR_STUDY"):
+        monkeypatch.setattr(loading, name, 50_000)
+    monkeypatch.setattr("eigenlens.io.limits.BLOCK_BYTES", 12_000)
+    monkeypatch.setattr("eigenlens.io.text.chunks.CHUNK_BYTES", 30_000)
+    monkeypatch.setattr("eigenlens.study.survey._MOST_ROWS", 700)
+    made, original = [], loading.Streamed
+    monkeypatch.setattr(loading, "Streamed", lambda *given: made.append(1) or original(*given))
+    yield
+    assert made
+
+
+def pipe_in(monkeypatch, frame):
+    data = io.BufferedReader(io.BytesIO(frame.to_csv(index=False).encode()))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(data))
+
+
+@pytest.mark.parametrize("name", ["data.csv", "data.parquet", "data.npy", "part*.csv"])
+def test_a_streamed_fit_meets_the_contract(run, streamed, tmp_path, name):
+    FRAME.to_csv(tmp_path / "data.csv", index=False)
+    FRAME.to_parquet(tmp_path / "data.parquet", row_group_size=500)
+    np.save(tmp_path / "data.npy", X)
+    for number in range(3):
+        FRAME[1000 * number :][:1000].to_csv(tmp_path / f"part{number}.csv", index=False)
+    run(f"fit {name} -o model")
+    pca = eigenlens.load(tmp_path / "model")
+    assert_contract(pca, X)
+    run(f"transform model {name} -o scores.npy")
+    run("restore model scores.npy -o back.npy")
+    np.testing.assert_allclose(np.load(tmp_path / "back.npy"), X)
+
+
+def test_a_pipe_gives_what_one_pass_can_resolve(run, streamed, monkeypatch):
+    pipe_in(monkeypatch, FRAME)
+    found = json.loads(run("fit - -o model --json").out)["explained_variance"]
+    np.testing.assert_allclose(found, [81, 25, 1, 0.09, 0.04, 0], rtol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["gaps.csv", "-"])
+def test_gaps_are_filled_from_a_sample(run, streamed, monkeypatch, tmp_path, name):
+    gappy = FRAME.assign(none=np.nan)
+    gappy.loc[::10, "b"], gappy.loc[2999, list("abcdef")] = np.nan, np.nan
+    gappy.to_csv(tmp_path / "gaps.csv", index=False)
+    pipe_in(monkeypatch, gappy)
+    printed = run(f"fit {name} -o model -k 2 --json")
+    found = json.loads(printed.out)
+    assert (found["n_rows"], found["n_features"]) == (2999, 6)
+    assert "Imputed 300 missing values" in printed.err
+    np.testing.assert_allclose(found["explained_variance"], [81, 25], rtol=0.01)
+
+
+def test_analyze_fits_everything_and_samples_the_sweep(run, streamed, tmp_path):
+    FRAME.to_csv(tmp_path / "data.csv", index=False)
+    found = json.loads(run("analyze data.csv --test data.csv -k 2 -o out --json").out)
+    np.testing.assert_allclose(found["explained_variance"], [81, 25], rtol=1e-9)
+    assert (found["sweep"]["n_rows"], found["sweep"]["sampled_from"]) == (700, 3000)
+    assert len(pd.read_csv(tmp_path / "out" / "scores.csv")) == 3000
+    assert (pd.read_csv(tmp_path / "out" / "submission.csv").label == FRAME.label).mean() > 0.9
+
+
+@pytest.fixture
+def earlier_output(run, tmp_path):
+    FRAME.to_csv(tmp_path / "data.csv", index=False)
+    run("fit data.csv -o model")
+    (tmp_path / "scores.csv").write_text("earlier")
+    yield
+    assert (tmp_path / "scores.csv").read_text() == "earlier"
+
+
+def test_a_full_disk_leaves_the_earlier_output(earlier_output, run_process, tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    failed = run_process("transform model data.csv -o scores.csv", code=1, preexec_fn=limit)
+    assert "Cannot write scores.csv" in failed.err
+    assert not list(tmp_path.glob(".eigenlens*"))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stop_during_output_leaves_the_earlier_one(earlier_output, tmp_path, stop):
+    command = [sys.executable, "-m", "eigenlens", "transform", "model", "-", "-o", "scores.csv"]
+    rows = FRAME.to_csv(index=False, header=False).encode()
+    with subprocess.Popen(
+        command, cwd=tmp_path, stdin=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as job:
+        job.stdin.write(b"a,b,c,d,e,f,label\n")
+        deadline = time.monotonic() + 120
+        while not list(tmp_path.glob(".eigenlens*/*")) and time.monotonic() < deadline:
+            job.stdin.write(rows)
+        os.kill(job.pid, stop)
+        said = job.communicate(timeout=60)[1]
+    if stop != signal.SIGKILL:
+        assert (job.returncode, said) == (128 + stop, b"Stopped.\n")
+        assert not list(tmp_path.glob(".eigenlens*"))

@@ -1,0 +1,146 @@
+import numpy as np
+import pytest
+import scipy.sparse
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.datasets import load_wine, make_regression
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    ShuffleSplit,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    cross_val_predict,
+    cross_val_score,
+)
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from eigenlens import InputError, Sweep, sweep
+from eigenlens.selection import sweeping
+from eigenlens.selection.search import narrow
+from eigenlens.selection.splits import make_splits
+from eigenlens.selection.task import Task
+
+X, y = load_wine(return_X_y=True)
+GROUPS = np.arange(len(X)) % 12
+
+
+def expected(estimator, ks, X=X, y=y, first=(), **options):
+    pipelines = (make_pipeline(*first, PCA(k, svd_solver="full"), estimator) for k in ks)
+    return [cross_val_score(pipeline, X, y, **options) for pipeline in pipelines]
+
+
+@given(st.lists(st.integers(6, 30), min_size=2, max_size=6), st.integers(2, 6), st.integers(0, 99))
+def test_a_fold_count_gives_scikit_learns_folds(sizes, count, seed):
+    labels = np.random.default_rng(seed).permutation(np.repeat(np.arange(len(sizes)), sizes))
+    for target, splitter in ((labels, StratifiedKFold), (labels + 0.5, KFold)):
+        ours = make_splits(count, Task.of(target, len(target), "knn"), None)
+        for found, theirs in zip(ours, splitter(count).split(target, target), strict=True):
+            np.testing.assert_array_equal(np.concatenate(found), np.concatenate(theirs))
+
+
+@pytest.mark.parametrize(
+    ("classifier", "options"),
+    [
+        (GaussianNB(), {}),
+        (GaussianNB(), {"scoring": "neg_log_loss"}),
+        (GaussianNB(), {"cv": GroupKFold(3), "groups": GROUPS}),
+        (KNeighborsClassifier(), {"scoring": "f1_macro"}),
+        (KNeighborsClassifier(), {"scoring": "roc_auc_ovr"}),
+        (KNeighborsClassifier(), {"cv": ShuffleSplit(3, test_size=0.3, random_state=0)}),
+        (GaussianNB(), {"scoring": lambda fitted, Z, truth: fitted.predict_proba(Z).max()}),
+    ],
+)
+def test_any_classifier_scoring_and_folds(classifier, options):
+    result = sweep(X, y, [1, 4], classifier, **options)
+    np.testing.assert_allclose(result.scores, expected(classifier, [1, 4], **options), atol=1e-8)
+
+
+def test_work_is_spread_over_processes(monkeypatch):
+    monkeypatch.setattr("eigenlens.selection.outside._PROCESSES_PAY_AFTER", 0)
+    result = sweep(X, y, range(1, 14), GaussianNB())
+    np.testing.assert_allclose(result.scores, expected(GaussianNB(), range(1, 14)))
+
+
+def test_a_fold_count_keeps_groups_together():
+    folds = expected(GaussianNB(), [3], cv=StratifiedGroupKFold(4), groups=GROUPS)
+    np.testing.assert_allclose(sweep(X, y, [3], GaussianNB(), 4, groups=GROUPS).scores, folds)
+
+
+@pytest.mark.parametrize("scoring", [None, "neg_mean_absolute_error"])
+def test_a_regressor_on_wide_sparse_data(scoring):
+    wide, target = make_regression(60, 200, random_state=0)
+    result = sweep(scipy.sparse.csr_array(wide), target, [2, 20], Ridge(), scoring=scoring)
+    np.testing.assert_allclose(
+        result.scores, expected(Ridge(), [2, 20], wide, target, scoring=scoring)
+    )
+
+
+def test_scaling_and_the_confusion_matrix():
+    result, knn = sweep(X, y, scale=True), KNeighborsClassifier()
+    np.testing.assert_allclose(result.scores, expected(knn, result.ks, first=[StandardScaler()]))
+    guesses = cross_val_predict(make_pipeline(StandardScaler(), PCA(result.chosen_k), knn), X, y)
+    np.testing.assert_array_equal(result.confusion.counts.ravel(), np.bincount(3 * y + guesses))
+
+
+@pytest.mark.parametrize("gaps", [False, True])
+def test_no_fold_learns_from_its_test_rows(monkeypatch, gaps):
+    seen, examine = [], sweeping._examine
+    monkeypatch.setattr(sweeping, "_examine", lambda *a: seen.append(a[-1][0]) or examine(*a))
+    data = np.where(gaps & (np.random.default_rng(0).random(X.shape) < 0.1), np.nan, X)
+    train, test = next(StratifiedKFold(5).split(X, y))
+    spoilt = data.copy()
+    spoilt[test] *= 1000
+    for rows in (data, spoilt):
+        sweep(rows, y, [4], cv=[(train, test)], scale=True, missing="impute")
+    np.testing.assert_array_equal(seen[0].train, seen[1].train)
+
+
+def test_the_one_standard_error_rule():
+    scores = np.array([[0.5, 0.5], [0.8, 0.82], [0.8, 0.9], [0.9, 0.8], [0.7, 0.7]])
+    result = Sweep(np.array([1, 2, 5, 7, 9]), scores, "KNN", "accuracy", 10)
+    assert (result.best_k, result.chosen_k) == (5, 2)
+
+
+@pytest.mark.parametrize("peak", [1, 7, 38, 100])
+def test_the_search_narrows_to_the_exact_peak(peak):
+    tried = set()
+
+    def run(ks):
+        tried.update(ks)
+        ks = np.array(sorted(tried))
+        return Sweep(ks, -np.abs(ks - peak)[:, None] + [-2.5, 2.5], "SVM", "accuracy", 10)
+
+    result = narrow(run, 100)
+    assert (result.best_k, result.chosen_k) == (peak, max(1, peak - 2))
+    assert len(tried) <= 25
+
+
+def test_progress_rises_to_one():
+    shares = []
+    sweep(X, y, classifier="svm", scale=True, progress=shares.append)
+    assert shares == sorted(shares) and len(shares) > 20 and shares[-1] == 1
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"ks": range(1, 10**12)}, "too large: there are only 13 columns"),
+        ({"ks": [0, 1]}, "from 1 up"),
+        ({"y": np.r_[9, y[1:]]}, "Class 9 has only 1 row"),
+        ({"y": np.r_[y[:-1], np.nan]}, "row 177"),
+        ({"y": y[1:]}, "one label for each row"),
+        ({"y": y * 0}, "Every label is 0"),
+        ({"y": X[:, 0], "classifier": LogisticRegression()}, "continuous"),
+        ({"classifier": "tree"}, "'knn', 'svm' or"),
+        ({"X": np.r_[X[:-1], [[np.inf] * 13]]}, "row 177, column 0"),
+    ],
+)
+def test_refusals(changes, message):
+    with pytest.raises(InputError, match=message):
+        sweep(**{"X": X, "y": y, **changes})
