@@ -58,7 +58,7 @@ def test_analyze_writes_what_it_reports(run, wine, tmp_path):
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "npy"])
 def test_fit_transform_restore_returns_the_table(run, wine, tmp_path, suffix):
-    X, frame = wine
+    frame = wine[1]
     run("fit train.csv -o model --scale --whiten")
     run(f"transform model train.csv -o scores.{suffix}")
     run(f"restore model scores.{suffix} -o back.parquet")

@@ -9,6 +9,7 @@ import numpy as np
 from eigenlens.core.moments import Moments
 
 EPSILON = float(np.finfo(np.float64).eps)
+NEAR_ZERO = 16  # standard deviations: a mean this small can come off after a product
 _SINGLE_EPSILON = float(np.finfo(np.float32).eps)
 
 
@@ -46,13 +47,18 @@ class Centring:
             factor = (norms > 0) / power
             unit = power / root_dof
         squares = (norms * factor) ** 2
-        arithmetic = 4 * grain**2 + 16 * (16 + len(mean)) * EPSILON**2
-        rounding = arithmetic * squares + (0.5 * grain * mean_norms * factor) ** 2
-        if (mean_norms * factor <= 4 * norms * factor).all():
-            origin, offset = np.zeros(len(mean)), mean
+        mean_squares = (mean_norms * factor) ** 2
+        if (mean_squares <= NEAR_ZERO**2 * squares).all():
+            origin, offset, multiplied = np.zeros(len(mean)), mean, squares + mean_squares / 16
         else:
-            origin, offset = mean, moments.offset - (mean - moments.origin)
+            origin, offset, multiplied = mean, moments.offset - (mean - moments.origin), squares
+        rounding = grain**2 * (4 * squares + mean_squares / 4)
+        rounding += 16 * (16 + len(mean)) * EPSILON**2 * multiplied
         return cls(origin, offset, factor, unit, squares, rounding, norms / root_dof)
+
+    @property
+    def rescales(self) -> bool:
+        return bool(((self.factor != 1) & (self.factor != 0)).any())
 
     def rounding_along(self, axes: np.ndarray) -> np.ndarray:
         """The sum of squares that rounding alone could give each axis (one per row)."""

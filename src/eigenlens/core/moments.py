@@ -88,7 +88,8 @@ def unit_for(spread: np.ndarray) -> np.ndarray:
 
 def diagonal(scatter: Any) -> np.ndarray:
     if scatter.ndim == 2:
-        scatter = namespace(scatter).linalg.diagonal(scatter)
+        xp = namespace(scatter)
+        scatter = scatter.diagonal() if xp is np else xp.linalg.diagonal(scatter)
     return np.maximum(to_host(scatter), 0.0)
 
 

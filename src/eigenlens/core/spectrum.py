@@ -46,12 +46,13 @@ class Spectrum:
     def leading(self, k: int, live: np.ndarray, single: bool) -> tuple[np.ndarray, np.ndarray]:
         """k sums of squares and signed orthonormal axes, made up with null ones where needed."""
         squares, axes = self.squares[:k], self.axes[:k]
-        if len(squares) < k:
-            axes = np.vstack([axes, _null_axes(axes, k - len(axes), live)])
-            squares = np.concatenate([squares, np.zeros(k - len(squares))])
-        signs = _signs(axes, _SINGLE_SIGN_TIE if single else _SIGN_TIE)
-        signed = np.empty(axes.shape, np.float32 if single else np.float64)
-        np.multiply(axes, signs[:, None], out=signed)
+        signed = np.empty((k, len(live)), np.float32 if single else np.float64)
+        tie = _SINGLE_SIGN_TIE if single else _SIGN_TIE
+        np.multiply(axes, _signs(axes, tie)[:, None], out=signed[: len(axes)])
+        if len(axes) < k:
+            null = _null_axes(axes, k - len(axes), live)
+            signed[len(axes) :] = null * _signs(null, tie)[:, None]
+            squares = np.concatenate([squares, np.zeros(len(null))])
         if not live.all():
             signed[:, ~live] += 0.0  # no negative zeros
         return squares, signed
@@ -61,7 +62,7 @@ def _signs(axes: np.ndarray, tie: float) -> np.ndarray:
     """Make each largest entry positive; among entries that tie for largest, the first."""
     high, low = axes.max(axis=1), -axes.min(axis=1)
     signs = np.where(high >= low, 1.0, -1.0)
-    for row in np.flatnonzero(np.abs(high - low) <= tie * high):
+    for row in (np.abs(high - low) <= tie * high).nonzero()[0]:
         sizes = np.abs(axes[row])
         signs[row] = np.sign(axes[row, np.argmax(sizes >= (1 - tie) * sizes.max())])
     return signs

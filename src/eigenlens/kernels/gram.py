@@ -19,7 +19,7 @@ _TILE = 768
 
 def block_rows(width: int) -> int:
     """Rows per block: in cache when narrow, and deep enough to pay for the add when wide."""
-    return max(1024, 32768 // width)
+    return max(1024, 98304 // width)
 
 
 def gram(
@@ -47,7 +47,7 @@ def gram(
         with serial_blas():
             sums, products = scan(_add_upper_tiles, slice(0, n_rows))
         return sums, mirror_upper(products)
-    least_rows = max(64, 4_000_000 // (width * (width + 30)))
+    least_rows = max(64, 25_000_000 // (width * (width + 30)))
     (sums, products), *rest = parallel_map(partial(scan, _add_whole), shares(n_rows, least_rows))
     for more_sums, more_products in rest:
         sums += more_sums

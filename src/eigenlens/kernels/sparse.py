@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from eigenlens.kernels.gram import gram, mirror_upper
 from eigenlens.kernels.threads import parallel_map, shares, spans, thread_count
 
 _ENTRIES_PER_BLOCK = 150_000  # a block's entries are read many times, so they must stay in cache
+_PANEL_COLUMNS = 3072
 _ENTRIES_PER_THREAD = 100_000
 _DENSE_ABOVE = 0.2  # the density at which BLAS on dense blocks is faster
 
@@ -50,36 +51,45 @@ def sparse_gram(matrix: Any) -> np.ndarray:
     return mirror_upper(products)
 
 
-def sparse_times(
-    matrix: Any, vectors: np.ndarray, transposed: bool, repeats: int = 1
-) -> np.ndarray:
-    """`matrix @ vectors` or `matrix.T @ vectors`, by a caller that expects `repeats` such calls."""
-    if not worth_compiling(matrix.nnz * vectors.shape[1] * repeats * 2e-10):
-        return (matrix.T if transposed else matrix) @ vectors
-    from eigenlens.kernels.sparse_loops import LANES, gather, scatter
+class Multiplier:
+    """Products of one CSR matrix, which is expected to be multiplied `repeats` times."""
 
-    n_rows, width = matrix.shape
-    row_shares = shares(n_rows, _ENTRIES_PER_THREAD * n_rows // matrix.nnz + 1)
+    def __init__(self, matrix: Any, repeats: int = 1) -> None:
+        self.matrix, self.repeats = matrix, repeats
+        self._panels: dict[bool, list[tuple[slice, Any]]] = {}
 
-    def run(loop: Callable[..., None], rows: slice, given: np.ndarray, out: Any) -> np.ndarray:
-        loop(*_parts(matrix), rows.start, rows.stop, given, out)
-        return out
+    def times(self, vectors: np.ndarray, transposed: bool = False) -> np.ndarray:
+        matrix = self.matrix.T if transposed else self.matrix
+        if not worth_compiling(matrix.nnz * vectors.shape[1] * self.repeats * 2e-10):
+            return matrix @ vectors
+        from eigenlens.kernels.sparse_loops import LANES, gather
 
-    def multiply(given: np.ndarray) -> np.ndarray:
-        if transposed:
-            parts = parallel_map(
-                lambda r: run(scatter, r, given, aligned_zeros((width, LANES), float)), row_shares
-            )
-            return sum(parts[1:], parts[0])
-        out = aligned_zeros((n_rows, LANES), float)
-        return parallel_map(lambda rows: run(gather, rows, given, out), row_shares)[0]
+        if transposed not in self._panels:
+            self._panels[transposed] = self._cut(matrix)
+        n_rows = matrix.shape[0]
+        result = np.empty((n_rows, vectors.shape[1]))
+        given, out = (aligned_zeros((size, LANES), float) for size in (len(vectors), n_rows))
 
-    result = np.empty((width if transposed else n_rows, vectors.shape[1]))
-    for group in spans(vectors.shape[1], LANES):
-        given = aligned_zeros((len(vectors), LANES), float)
-        given[:, : group.stop - group.start] = vectors[:, group]
-        result[:, group] = multiply(given)[:, : group.stop - group.start]
-    return result
+        def multiply(group: slice, rows: slice) -> None:
+            out[rows] = 0.0
+            for cut, panel in self._panels[transposed]:
+                gather(*_parts(panel), rows.start, rows.stop, given[cut], out)
+            result[rows, group] = out[rows, : group.stop - group.start]
+
+        row_shares = shares(n_rows, _ENTRIES_PER_THREAD * n_rows // matrix.nnz + 1)
+        for group in spans(vectors.shape[1], LANES):
+            given[:, : group.stop - group.start] = vectors[:, group]
+            parallel_map(partial(multiply, group), row_shares)
+        return result
+
+    def _cut(self, matrix: Any) -> list[tuple[slice, Any]]:
+        """CSR panels of columns, so that the vectors' entries for one panel stay in cache."""
+        n_rows, width = matrix.shape
+        count = min(-(-width // _PANEL_COLUMNS), matrix.nnz // (16 * n_rows))
+        if count < 2 or self.repeats == 1:
+            return [(slice(0, width), matrix.tocsr())]
+        cuts = list(spans(width, -(-width // count)))
+        return list(zip(cuts, parallel_map(lambda cut: matrix[:, cut].tocsr(), cuts), strict=True))
 
 
 def _parts(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from eigenlens.kernels.compiler import kernel
-from eigenlens.kernels.simd import load, splat, store
+from eigenlens.kernels.simd import load, store
 
 LANES = 8  # vectors multiplied at once: one cache line per matrix entry
 
@@ -52,21 +52,9 @@ def add_upper_gram(
 def gather(
     starts: Any, columns: Any, data: Any, first: int, last: int, vectors: Any, out: Any
 ) -> None:
-    """Rows `first:last` of A @ vectors, for LANES vectors."""
+    """Add to rows `first:last` of A @ vectors, for LANES vectors."""
     for row in range(first, last):
-        total = splat(0.0, LANES)
+        total = load(out, row * LANES, LANES)
         for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
             total += load(vectors, columns[entry] * LANES, LANES) * np.float64(data[entry])
         store(out, row * LANES, total)
-
-
-@kernel
-def scatter(
-    starts: Any, columns: Any, data: Any, first: int, last: int, vectors: Any, out: Any
-) -> None:
-    """Add the share of rows `first:last` to A.T @ vectors, for LANES vectors."""
-    for row in range(first, last):
-        weights = load(vectors, row * LANES, LANES)
-        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            place = columns[entry] * LANES
-            store(out, place, load(out, place, LANES) + weights * np.float64(data[entry]))

@@ -13,7 +13,8 @@ _FINER = 3  # each round cuts the gaps beside the leaders into this many
 
 
 def coarse_grid(most: int) -> list[int]:
-    return _between(1, most, _COARSE_POINTS)
+    """The smallest k are the slowest for an SVM, so they wait until the search leads there."""
+    return _between(0, most, _COARSE_POINTS)
 
 
 def expected_trials(most: int) -> int:
@@ -27,13 +28,13 @@ def narrow(run: Callable[[Iterable[int]], Sweep], most: int) -> Sweep:
     """
     result = run(coarse_grid(most))
     while True:
-        tried = result.ks.tolist()
+        tried = [0, *result.ks.tolist()]
         best, chosen = tried.index(result.best_k), tried.index(result.chosen_k)
         gaps = {(chosen - 1, chosen), (best - 1, best), (best, best + 1)}
         wanted = {
             k
             for low, high in gaps
-            if low >= 0 and high < len(tried)
+            if high < len(tried)
             for k in _between(tried[low], tried[high], _FINER)
         }.difference(tried)
         if not wanted:
@@ -42,4 +43,4 @@ def narrow(run: Callable[[Iterable[int]], Sweep], most: int) -> Sweep:
 
 
 def _between(low: int, high: int, steps: int) -> list[int]:
-    return sorted(set(np.linspace(low, high, steps + 1).round().astype(int).tolist()))
+    return sorted(set(np.linspace(low, high, steps + 1).round().astype(int).tolist()) - {0})

@@ -15,6 +15,7 @@ from eigenlens.kernels.threads import check_stopped, spans, stop_flag
 
 _MOST_WORKING = 2400
 _FIRST_WORKING = 192
+_WHOLE_UP_TO = 320  # rows that all stay in the working set
 _NEAR_MARGIN = 0.06  # rows this close to mattering join the working set
 _CACHE_CELLS = 24_000_000  # float32 kernel values per thread, whatever the number of rows
 _CELLS_PER_CALL = 20_000_000  # so that a stop is noticed soon
@@ -96,11 +97,16 @@ class PairSvm:
     def __init__(self, members: np.ndarray, positive: np.ndarray, costs: np.ndarray) -> None:
         self.members, self.labels = members, np.where(positive, 1.0, -1.0)
         self.lower, self.upper = np.where(positive, 0.0, -costs), np.where(positive, costs, 0.0)
+        self.is_small = len(members) <= _WHOLE_UP_TO
         self.reset()
 
     def reset(self) -> None:
         self.weights, self.bias = np.zeros(len(self.members)), 0.0
-        order = np.random.default_rng(0).permutation(len(self.members))
+        if self.is_small:
+            self.working = np.arange(len(self.members))
+            return
+        self._random, self._newcomers = np.random.default_rng(0), _FIRST_WORKING
+        order = self._random.permutation(len(self.members))
         sides = (order[self.labels[order] == side][: _FIRST_WORKING // 2] for side in (1, -1))
         self.working = np.sort(np.concatenate(list(sides)))
 
@@ -109,21 +115,33 @@ class PairSvm:
     ) -> None:
         """Fit to the pair's members of `wide`, given also as float32 in `narrow`."""
         decisions: _Decisions | None = None
-        gap, gradient = 0.0 if self.weights.any() else 2.0, None
+        gap, gradient = 0.0 if self.is_small or self.weights.any() else 2.0, None
         for _ in range(_MOST_ROUNDS):
             check_stopped()
-            if decisions is None:
-                given = wide if self.needs_double(wide, tolerance) else narrow
-                decisions = _Decisions(given[self.members], space.cache)
             # There is no point in polishing while rows outside the working set are far off.
-            self._optimise(decisions.rows, gradient, max(0.8 * tolerance, 0.03 * gap), space)
-            if decisions.rows.dtype == np.float32 and self.needs_double(wide, tolerance):
-                decisions = _Decisions(wide[self.members], space.cache)
+            aim = max(0.8 * tolerance, 0.03 * gap)
+            decisions = self._precise_enough(decisions, wide, narrow, aim, space)
+            self._optimise(decisions.rows, gradient, aim, space)
+            decisions = self._precise_enough(decisions, wide, narrow, aim, space)
             gradient = self.labels - decisions.update(self.weights, tolerance)
-            gap = self._review(gradient)
-            if gap < tolerance:
+            gap = self._review(gradient, tolerance)
+            if gap < tolerance and aim < tolerance:
                 return
         raise Stalled
+
+    def _precise_enough(
+        self,
+        decisions: _Decisions | None,
+        wide: np.ndarray,
+        narrow: np.ndarray,
+        aim: float,
+        space: Workspace,
+    ) -> _Decisions:
+        if decisions is not None and decisions.rows.dtype == np.float64:
+            return decisions
+        if self.needs_double(wide, aim):
+            return _Decisions(wide[self.members], space.cache)
+        return decisions or _Decisions(narrow[self.members], space.cache)
 
     def needs_double(self, wide: np.ndarray, tolerance: float) -> bool:
         """Whether float32 kernels would blur a decision value by a tenth of the tolerance."""
@@ -141,16 +159,17 @@ class PairSvm:
         sums, matrix = kernel_sums(panels, rows[working], weights, space.matrix)
         slopes = np.zeros(len(sums), np.float32)
         if gradient is None:
-            frozen = np.setdiff1d(np.flatnonzero(self.weights), working, assume_unique=True)
-            sums += kernel_sums(panels, rows[frozen], self.weights[frozen])[0]
+            if np.count_nonzero(weights) < np.count_nonzero(self.weights):
+                frozen = np.setdiff1d(np.flatnonzero(self.weights), working, assume_unique=True)
+                sums += kernel_sums(panels, rows[frozen], self.weights[frozen])[0]
             slopes[:size] = self.labels[working] - sums[:size] - self.bias
         else:
             slopes[:size] = gradient[working] - self.bias
         bounds = self.lower[working], self.upper[working]
-        smo(matrix, slopes, weights, *bounds, tolerance, 20_000 + 30 * size, stop_flag())
+        smo(matrix, slopes, weights, *bounds, tolerance, 30_000, stop_flag())
         self.weights[working] = weights
 
-    def _review(self, gradient: np.ndarray) -> float:
+    def _review(self, gradient: np.ndarray, tolerance: float) -> float:
         """Set the bias and the next working set, and return libsvm's optimality gap."""
         crumb = 1e-12 * np.abs(self.weights).max()  # what rounding leaves short of a bound
         can_rise, can_fall = self.weights < self.upper - crumb, self.weights > self.lower + crumb
@@ -160,18 +179,23 @@ class PairSvm:
         )
         top, bottom, free = rising.max(), falling.min(), can_rise & can_fall
         self.bias = float(gradient[free].mean() if free.any() else (top + bottom) / 2)
+        if self.is_small:
+            return float(top - bottom)
         urgency = np.maximum(rising - self.bias, self.bias - falling)
         if free.sum() < 0.8 * _MOST_WORKING:
             urgency[free] = np.inf
         urgency[[rising.argmax(), falling.argmin()]] = np.inf
-        near = np.flatnonzero(urgency > -_NEAR_MARGIN)
-        newcomers = max(_FIRST_WORKING, np.count_nonzero(self.weights) // 2)
-        size = min(_MOST_WORKING, int(free.sum()) + newcomers)
+        size = min(_MOST_WORKING, int(free.sum()) + self._newcomers)
+        gap = top - bottom  # once it is closed, the working set is for the next k
+        margin = _NEAR_MARGIN if gap < tolerance else min(_NEAR_MARGIN, 0.3 * gap) + 0.1 * gap
+        near = np.flatnonzero(urgency > -margin)
         if len(near) > size:
+            self._newcomers = min(3 * self._newcomers // 2, _MOST_WORKING)
             near = near[np.argsort(-urgency[near], kind="stable")]
-            # Half from each direction, since weights can only move in opposite pairs.
-            up = rising[near] - self.bias >= self.bias - falling[near]
-            turn = np.where(up, np.cumsum(up), np.cumsum(~up)) * np.isfinite(urgency[near])
-            near = np.sort(near[np.argsort(turn, kind="stable")[:size]])
+            # The worst rows crowd together and cannot mend each other, so others are drawn too.
+            turn = np.minimum(np.arange(len(near)), self._random.permutation(len(near)))
+            near = np.sort(
+                near[np.argsort(turn * np.isfinite(urgency[near]), kind="stable")[:size]]
+            )
         self.working = near
         return float(top - bottom)

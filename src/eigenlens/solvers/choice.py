@@ -11,6 +11,7 @@ import numpy as np
 from eigenlens.core.memory import fits, require_memory
 from eigenlens.kernels.integer_gram import choose_tile
 from eigenlens.kernels.sparse import pair_count
+from eigenlens.kernels.threads import serial_blas
 from eigenlens.solvers.covariance import covariance
 from eigenlens.solvers.gram import gram
 from eigenlens.solvers.iterative import iterative
@@ -84,8 +85,10 @@ def choose_solvers(source: Source, k: int | None, hint: str, scale: bool) -> lis
         plans.append((cells * size + decompose, [square]))
     rough = cells * (size / 2 + 70) + decompose
     uncorrected = source.single and square is COVARIANCE
-    corrected = rough + cells * (4.6 * wanted + 70) + decompose / 3
-    iterated = 5.0 * cells * (3.5 * wanted + 100)
+    corrected = (
+        rough + cells * (4.6 * wanted + (90 if square is COVARIANCE else 250)) + decompose / 3
+    )
+    iterated = 5.5 * cells * (3.5 * wanted + 100)
     if k is None or 8 * (k + 2) > size:
         return [MIXED, square] if uncorrected and rough < plans[0][0] else [square]
     if min(rough if uncorrected else corrected, iterated) > plans[0][0]:
@@ -109,10 +112,12 @@ def _sample_spectrum(source: Resident, k: int, scale: bool) -> tuple[float, floa
     with np.errstate(all="ignore"):
         rows = source.sample(min(2 * later + 64, max(later + 8, 4_000_000 // source.n_features)))
         rows -= rows.mean(axis=0)
-        rows /= np.maximum(np.abs(rows).max(axis=0 if scale else None), 1e-300)
+        axis = 0 if scale else None
+        rows *= 1 / np.maximum(np.maximum(rows.max(axis=axis), -rows.min(axis=axis)), 1e-300)
     if len(rows) <= later + 1 or not np.isfinite(rows).all():
         return 1.0, 1.0
-    values = np.linalg.eigvalsh(rows @ rows.T)[::-1]
+    with serial_blas():
+        values = np.linalg.eigvalsh(rows @ rows.T)[::-1]
     if values[k - 1] <= 1e-12 * values[0]:
         return 0.0, 0.0
     return values[k - 1] / values[0], values[later] / values[k - 1]

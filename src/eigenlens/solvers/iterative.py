@@ -9,7 +9,6 @@ import numpy as np
 from eigenlens.core.centring import EPSILON
 from eigenlens.core.memory import require_memory
 from eigenlens.core.spectrum import Spectrum
-from eigenlens.kernels.threads import serial_blas
 from eigenlens.solvers.krylov import basis_size, count_firm, lanczos
 from eigenlens.solvers.problem import Problem, Side, Solve, smaller_side
 from eigenlens.sources import is_sparse
@@ -47,17 +46,16 @@ def _solve(side: Side, budget: float, k: int) -> Spectrum | None:
     floor = side.rounding() + 64 * EPSILON**2 * side.centring.squares.sum()
     # Each round resolves up to eight digits of the spectrum; the next works across what it found.
     while True:
-        with serial_blas():
-            pairs = lanczos(
-                deflated,
-                side.size,
-                k - len(values),
-                angle=angle,
-                block=block,
-                cost=8 * cells,
-                budget=budget,
-                deflated=values.max(initial=0.0),
-            )
+        pairs = lanczos(
+            deflated,
+            side.size,
+            k - len(values),
+            angle=angle,
+            block=block,
+            cost=8 * cells,
+            budget=budget,
+            deflated=values.max(initial=0.0),
+        )
         if pairs is None:
             return None
         found, vectors = pairs

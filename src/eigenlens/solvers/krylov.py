@@ -8,7 +8,13 @@ from functools import partial
 import numpy as np
 
 from eigenlens.core.centring import EPSILON
-from eigenlens.kernels.threads import check_stopped, interruptible, parallel_map, shares
+from eigenlens.kernels.threads import (
+    check_stopped,
+    interruptible,
+    parallel_map,
+    serial_blas,
+    shares,
+)
 
 Apply = Callable[[np.ndarray], np.ndarray]
 Pairs = tuple[np.ndarray, np.ndarray]  # descending values, and vectors as columns
@@ -53,7 +59,8 @@ def lanczos(
             values, vectors = all_eigenpairs(apply(np.eye(size)))
             return values[:k], vectors[:, :k]
         converged = partial(_converged, k, angle, deflated)
-        pairs = _iterate(apply, size, k, converged, block, cost, start, budget)
+        with serial_blas():  # its idle threads would spin against ours
+            pairs = _iterate(apply, size, k, converged, block, cost, start, budget)
         # A block finds no more copies of a repeated eigenvalue than it has vectors.
         if pairs is None or _most_copies(pairs[0]) < block:
             return pairs
@@ -131,7 +138,7 @@ def _converged(
         return bool(residuals[:firm].max() <= floor)
     # A vector errs toward the eigenvectors not yet found, so its gap is the distance to those.
     unfound = k + np.argmax(residuals[k:] > 1e-4 * values[k:])
-    gaps = np.maximum(values[:k] - values[unfound] - residuals[unfound], 1e-3 * values[:k])
+    gaps = np.maximum(values[:k] - values[unfound] - residuals[unfound], 1e-2 * values[:k])
     return bool((residuals[:k] <= np.maximum(angle * gaps, floor)).all())
 
 

@@ -36,7 +36,7 @@ def mixed(problem: Problem) -> Solve:
 def _solve(square: Square, side: Side, k: int) -> Spectrum | None:
     single = side.source.single
     count = min(k + _SPARE_AXES, side.problem.rank_bound)
-    values, vectors = square.leading(count, angle=1e-5 if single else 1e-9)
+    values, vectors = square.leading(count, angle=1e-5)
     if single and isinstance(side, ColumnSide):
         allowed = values * np.where(values > 1e-4 * values[0], 1e-4, 1e-3)
         squares = diagonal(square.matrix)
@@ -45,14 +45,14 @@ def _solve(square: Square, side: Side, k: int) -> Spectrum | None:
             return side.spectrum(values[:k], vectors[:, :k], complete=False)
     if values[k - 1] < STEEPEST * values[0] or 8 * count > square.size:
         return None
-    angle, variance_error = (1e-4, 1e-5) if single else (1e-7, 1e-10)
+    angle, variance_error = (1e-4, 1e-5) if single else (3e-7, 1e-10)
     for _ in range(2):
         _correct(square, vectors, side.apply(vectors))
         measured = vectors
         values, vectors = Square(square.matrix).leading(count, angle, start=measured)
         drift = np.linalg.norm(vectors - measured @ (measured.T @ vectors), axis=0)[:k]
         residuals = 0.1 * ROUGH_ERROR * values[0] * drift
-        gaps = np.maximum(values[:k] - values[-1], 1e-3 * values[:k])
+        gaps = np.maximum(values[:k] - values[-1], 1e-2 * values[:k])
         if (residuals <= angle * gaps).all() and (
             residuals * drift <= variance_error * values[:k]
         ).all():

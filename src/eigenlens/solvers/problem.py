@@ -60,7 +60,7 @@ class ColumnSide(Side):
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        self.live = np.flatnonzero(self.centring.factor)
+        self.live = self.centring.factor.nonzero()[0]
         self.size = len(self.live)
 
     def apply(self, vectors: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from eigenlens.core.arrays import beside, namespace, to_host
 from eigenlens.core.centring import EPSILON
 from eigenlens.core.moments import diagonal
 from eigenlens.core.spectrum import Spectrum
+from eigenlens.kernels.threads import parallel_map, shares
 from eigenlens.solvers.krylov import RESOLVED, Apply, Pairs, all_eigenpairs, count_firm, lanczos
 from eigenlens.solvers.problem import Side
 
@@ -35,7 +36,10 @@ class Square:
         self._all: tuple[np.ndarray, Any] | None = None
 
     def apply(self, vectors: np.ndarray) -> np.ndarray:
-        return to_host(beside(self.matrix, vectors.T) @ self.matrix).T
+        if not self.on_host:
+            return to_host(self.matrix @ beside(self.matrix, vectors))
+        cuts = shares(self.size, 20_000_000 // (self.size * vectors.shape[1]) + 1)
+        return np.vstack(parallel_map(lambda rows: self.matrix[rows] @ vectors, cuts))
 
     def leading(self, k: int, angle: float = 1e-10, start: np.ndarray | None = None) -> Pairs:
         if self._all is None and not self._in_full and prefers_lanczos(self.size, k):

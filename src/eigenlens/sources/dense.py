@@ -41,6 +41,18 @@ class DenseSource(Resident):
         return byte_window(self.values[:: -(-self.n_rows // 16)])
 
     def moments(self, full: bool) -> Moments | None:
+        if full and self.weights is None and 0 < self.stored <= _BLOCK_CELLS // 2:
+            # One block needs no guess at its mean. Anything unusual goes on to the general scan.
+            with np.errstate(all="ignore"):
+                origin = self.values[0].astype(np.float64)
+                block = self.values - origin
+                offset = np.ones(self.n_rows) @ block / self.n_rows
+                block -= offset
+                scatter = block.T @ block
+            if all(1e-200 < square < 1e200 for square in scatter.diagonal().tolist()):
+                return Moments(
+                    self.n_rows, self.n_rows, origin, offset, np.ones(len(origin)), scatter
+                )
         low = self.byte_window() if full else None
         if low is not None:
             exact = integer_gram(self.values, low, choose_tile(self.n_rows, self.n_features))
@@ -60,10 +72,9 @@ class DenseSource(Resident):
         def scan(blocks: Blocks) -> np.ndarray:
             totals = np.zeros((2, self.n_features))
             for rows, block in blocks:
-                totals[0] += (
-                    np.ones(len(block)) if self.roots is None else self.roots[rows]
-                ) @ block
-                totals[1] += np.einsum("ij,ij->j", block, block)
+                ones = np.ones(len(block))
+                totals[0] += (ones if self.roots is None else self.roots[rows]) @ block
+                totals[1] += ones @ np.square(block)
             return totals
 
         sums, squares = sum(self._each_share(scan, 4, origin, factor, self.roots))
@@ -99,10 +110,17 @@ class DenseSource(Resident):
         result = np.empty((vectors.shape[1], self.n_features))
         depth = max(16, min(1024, 16 * _BLOCK_CELLS // self.n_rows))
 
+        as_it_is = self._is_ready(np.float64) and not centring.origin.any()
+        totals = vectors.sum(axis=0)[:, None]
+
         def fill(share: slice) -> None:
             load = self._column_loader(centring, depth, np.float64, weighted=False)
             for columns in spans(share.stop, depth, share.start):
-                np.matmul(vectors.T, load(columns).T, out=result[:, columns])
+                block = self.values[:, columns] if as_it_is else load(columns).T
+                part = np.matmul(vectors.T, block, out=result[:, columns])
+                if as_it_is:
+                    part -= totals * centring.offset[columns]
+                    part *= centring.factor[columns]
 
         parallel_map(fill, shares(self.n_features, _LEAST_CELLS_PER_THREAD // self.n_rows + 1))
         return result.T
@@ -135,8 +153,7 @@ class DenseSource(Resident):
         depth = block_rows(self.n_features)
         mean = centring.origin + centring.offset
         near = mean.astype(np.float32) if self.single else mean
-        plain = 1e-20 < centring.squares.max() < 1e20 and centring.factor.max() == 1.0
-        plain = plain and bool(np.isin(centring.factor, (0.0, 1.0)).all())
+        plain = 1e-20 < centring.squares.max() < 1e20 and not centring.rescales
         unit = 1.0 if plain else centring.squares.max() ** 0.5
         factor = None if plain else centring.factor / unit
         new_loader = partial(self._loader, depth, near, factor, self.roots, np.float32)
@@ -211,6 +228,10 @@ class DenseSource(Resident):
             run, shares(self.n_rows, _LEAST_CELLS_PER_THREAD // self.n_features + 1)
         )
 
+    def _is_ready(self, dtype: Any) -> bool:
+        """Whether BLAS can take the values as they are."""
+        return self.values.dtype == dtype and self.values.itemsize in self.values.strides
+
     def _loader(
         self,
         depth: int,
@@ -222,8 +243,7 @@ class DenseSource(Resident):
         """Gives blocks of `roots * (x - origin) * factor`, as views where nothing is to be done."""
         values = self.values
         shifted = bool(origin.any())
-        as_it_is = values.dtype == dtype and values.itemsize in values.strides
-        if as_it_is and not shifted and factor is None and roots is None:
+        if self._is_ready(dtype) and not shifted and factor is None and roots is None:
             return values.__getitem__
         buffer = np.empty_like(values[:depth], dtype)
         if shifted and self.n_features < 64 and self.n_rows > 4 * depth and not self._by_column:
@@ -249,7 +269,7 @@ class DenseSource(Resident):
         """Gives columns of A, as the rows of a block."""
         buffer = np.empty_like(self.values[:, :depth], np.float64)
         shifted = centring.origin.any()
-        scaled = not np.isin(centring.factor, (0.0, 1.0)).all()
+        scaled = centring.rescales
 
         def load(columns: slice) -> np.ndarray:
             given = self.values[:, columns]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from eigenlens.core.arrays import beside, namespace
+from eigenlens.core.centring import NEAR_ZERO
 from eigenlens.core.memory import require_memory
 from eigenlens.core.model import Model
 from eigenlens.kernels.threads import parallel_map, shares, spans
@@ -31,7 +32,7 @@ def transform(model: Model, values: Any) -> Any:
         "Keep fewer components, or transform the rows in batches.",
     )
     # A mean near 0 can come off after the product at no cost in precision, which saves a pass.
-    near = (np.abs(model.mean) <= 4 * model.column_deviations).all()
+    near = (np.abs(model.mean) <= (4 if single else NEAR_ZERO) * model.column_deviations).all()
     zero = np.zeros(model.n_features)
     origin, offset = (zero, model.mean) if near else (model.mean, zero)
     if single and (model.scaled or model.whiten) and not np.abs(matrix).max(initial=0) < 1e30:

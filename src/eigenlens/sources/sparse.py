@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse
 
 from eigenlens.core.centring import Centring
-from eigenlens.kernels.sparse import sparse_gram, sparse_times
+from eigenlens.kernels.sparse import Multiplier, sparse_gram
 from eigenlens.kernels.threads import parallel_map, shares, spans
 from eigenlens.sources.base import Place, Resident
 
@@ -31,6 +31,7 @@ class SparseSource(Resident):
             matrix = _with_data(matrix, matrix.data.astype(np.float64))
         super().__init__(matrix, weights, place)
         self.stored = matrix.nnz
+        self._last_multiplier = Multiplier(matrix, _SOLVER_PASSES)
         self._last_shifted: tuple[np.ndarray, Any] | None = None
 
     def take(self, rows: np.ndarray) -> Any:
@@ -79,7 +80,7 @@ class SparseSource(Resident):
     def times(self, centring: Centring, vectors: np.ndarray) -> np.ndarray:
         matrix, offset = self._split(centring.origin, centring.offset)
         vectors = vectors * centring.factor[:, None]
-        scores = sparse_times(matrix, vectors, False, _SOLVER_PASSES)
+        scores = self._multiplier(matrix).times(vectors)
         scores -= offset @ vectors
         return scores if self.roots is None else scores * self.roots[:, None]
 
@@ -87,7 +88,7 @@ class SparseSource(Resident):
         matrix, offset = self._split(centring.origin, centring.offset)
         if self.roots is not None:
             vectors = vectors * self.roots[:, None]
-        image = sparse_times(matrix, vectors, True, _SOLVER_PASSES)
+        image = self._multiplier(matrix).times(vectors, transposed=True)
         image -= np.outer(offset, np.ones(self.n_rows) @ vectors)
         image *= centring.factor[:, None]
         return image
@@ -107,7 +108,7 @@ class SparseSource(Resident):
     def project(self, origin: np.ndarray, offset: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         self.check_finite()
         shifted, offset = self._split(origin, offset)
-        scores = sparse_times(shifted, matrix.astype(np.float64, copy=False), False)
+        scores = Multiplier(shifted).times(matrix.astype(np.float64, copy=False))
         scores -= offset @ matrix
         return scores.astype(matrix.dtype, copy=False)
 
@@ -116,6 +117,11 @@ class SparseSource(Resident):
         matrix, offset = _scaled(matrix, None, factor), offset * factor
         own = _with_data(matrix, np.square(matrix.data, dtype=np.float64)).sum(axis=1)
         return np.maximum(own - 2 * (matrix @ offset) + offset @ offset, 0.0)
+
+    def _multiplier(self, matrix: Any) -> Multiplier:
+        if self._last_multiplier.matrix is not matrix:
+            self._last_multiplier = Multiplier(matrix, _SOLVER_PASSES)
+        return self._last_multiplier
 
     def _split(self, origin: np.ndarray, offset: np.ndarray) -> tuple[Any, np.ndarray]:
         """The matrix with its full columns shifted, and what is left to take off every column."""

@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from eigenlens.core.model import Model
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
