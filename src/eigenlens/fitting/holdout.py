@@ -17,11 +17,13 @@ from eigenlens.fitting.settings import Settings
 from eigenlens.sources.base import Resident
 
 _FOLDS = 5
+_ENOUGH_CELLS = 500_000  # held out; further folds would not change the answer
 
 
 def holdout_rank(source: Resident, model: Model, seed: int) -> int:
     rows = np.arange(source.n_rows) if source.weights is None else np.flatnonzero(source.weights)
     tests = np.array_split(np.random.default_rng(seed).permutation(rows), min(_FOLDS, len(rows)))
+    tests = tests[: -(-_ENOUGH_CELLS // (len(tests[0]) * source.n_features))]
     splits = [(np.setdiff1d(rows, test), np.sort(test)) for test in tests]
     most = min(
         np.count_nonzero(model.deviations),

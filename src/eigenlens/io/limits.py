@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
-import os
-import sys
-from pathlib import Path
-
+from eigenlens.core.memory import memory_limit
 from eigenlens.errors import TooLargeError
 
 MAX_COLUMNS = 2_000_000
@@ -35,7 +31,7 @@ def check_unpacked(unpacked: int, packed: int, origin: str) -> None:
 
 def check_fits(n_bytes: float, origin: str) -> None:
     """Refuse to hold more than half of the memory at once: the PCA needs the rest."""
-    budget = _memory_bytes() / 2
+    budget = memory_limit() / 2
     if n_bytes > budget:
         raise TooLargeError(
             f"{origin} needs at least {n_bytes / 1e9:,.1f} GB to be read whole, past the limit of "
@@ -44,18 +40,10 @@ def check_fits(n_bytes: float, origin: str) -> None:
         )
 
 
+def is_small(n_rows: int, n_columns: int, stored_bytes: int) -> bool:
+    """Whether a file of columns is better read at once than in slices that each reopen it."""
+    return max(8 * n_rows * n_columns, stored_bytes) <= 3 * BLOCK_BYTES
+
+
 def rows_per_block(n_columns: int) -> int:
     return max(1, BLOCK_BYTES // (8 * max(n_columns, 1)))
-
-
-def _memory_bytes() -> float:
-    """The least of the machine's memory, the container's and the process's cap."""
-    if sys.platform == "win32":
-        return float("inf")
-    import resource
-
-    caps = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    caps += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-    with contextlib.suppress(OSError, ValueError):
-        caps.append(int(Path("/sys/fs/cgroup/memory.max").read_bytes()))
-    return min(cap for cap in caps if cap > 0)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from eigenlens.io import limits
 from eigenlens.io.formats.frame import FrameSheet
 from eigenlens.io.inputs import Input
 from eigenlens.io.layout import Layout
@@ -20,6 +21,9 @@ def open_sheet(source: Input, options: ReadOptions, like: Layout | None) -> Shee
         return FrameSheet(source.name, pl.read_ipc_stream(file))
     stored = file if isinstance(file, Path) else file.getvalue()
     n_rows = _scan(stored).select(pl.len()).collect().item()
+    size = stored.stat().st_size if isinstance(stored, Path) else len(stored)
+    if limits.is_small(n_rows, len(_scan(stored).collect_schema()), size):
+        return FrameSheet(source.name, _scan(stored).collect())
     return FrameSheet(source.name, partial(_rows, stored), n_rows)
 
 

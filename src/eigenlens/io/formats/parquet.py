@@ -42,7 +42,13 @@ def open_sheet(source: Input, options: ReadOptions, like: Layout | None) -> Shee
     n_groups = max(round(footer / (_FOOTER_BYTES_PER_CHUNK * max(len(names), 1))), 1)
     at_once = max(int(len(names) * 2 * limits.BLOCK_BYTES * n_groups / size), 1)
 
-    sheet = _ParquetSheet(source.name, _Rows(stored, names, at_once), n_rows, n_rows // n_groups)
+    sheet: Sheet
+    if limits.is_small(n_rows, len(names), size):
+        sheet = FrameSheet(source.name, _scan(stored).collect())
+    else:
+        sheet = _ParquetSheet(
+            source.name, _Rows(stored, names, at_once), n_rows, n_rows // n_groups
+        )
     index = json.loads(noted.get("pandas", "{}")).get("index_columns", ())
     sheet.index = next((i for i, name in enumerate(sheet.names) if name in index), None)
     return sheet
