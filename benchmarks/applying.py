@@ -36,9 +36,9 @@ def method_case(make, k, method):
     )
 
 
-def rule_case(rule):
+def rule_case(rule, p=784):
     random = np.random.default_rng(data.SEED)
-    X = random.normal(size=(8000, 12)) @ random.normal(size=(12, 784)) + random.normal(
+    X = random.normal(size=(8000, 12)) @ random.normal(size=(12, p)) + random.normal(
         size=(8000, 784)
     )
     return Case(
@@ -46,7 +46,7 @@ def rule_case(rule):
         {
             name: PCA and (lambda PCA=PCA: PCA(rule).fit(X))
             for name, PCA in PEERS.items()
-            if rule == "mle"
+            if p < 784
         },
         lambda pca: abs(pca.n_components_ - 12),
         note="error: distance from the planted rank",
@@ -104,6 +104,8 @@ def cases():
             yield f"{method}, {name}", partial(method_case, make, k, method)
     for rule in RULE_TITLES:
         yield f'fit with "{rule}", 8,000 x 784', partial(rule_case, rule)
+    # scikit-learn takes minutes over this rule at 784 columns.
+    yield 'fit with "mle", 8,000 x 256', partial(rule_case, "mle", 256)
     yield "impute 10% of 300 x 12", partial(imputation_case, 300, 12)
     yield "impute 10% of 5,000 x 100", partial(imputation_case, 5000, 100)
     yield "fit, cos² and contributions, 20,000 x 60", interpretation_case

@@ -54,6 +54,7 @@ class Centring:
             origin, offset, multiplied = mean, moments.offset - (mean - moments.origin), squares
         rounding = grain**2 * (4 * squares + mean_squares / 4)
         rounding += 16 * (16 + len(mean)) * EPSILON**2 * multiplied
+        rounding += moments.weight * (100 * EPSILON * moments.offset * factor) ** 2  # in the mean
         return cls(origin, offset, factor, unit, squares, rounding, norms / root_dof)
 
     @property

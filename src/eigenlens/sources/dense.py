@@ -180,16 +180,17 @@ class DenseSource(Resident):
 
     def project(self, origin: np.ndarray, offset: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         near = origin.astype(matrix.dtype)
-        shift = ((origin - near + offset) @ matrix).astype(matrix.dtype)
+        moved = ((origin - near + offset) @ matrix).astype(matrix.dtype)
         scores = np.empty((self.n_rows, matrix.shape[1]), matrix.dtype)
 
         def fill(blocks: Blocks) -> bool:
-            finite = True
+            finite, shift = True, moved[None]
             for rows, block in blocks:
+                if len(shift) < len(block) and len(moved) < 32 and len(block) < self.n_rows:
+                    shift = np.tile(moved, (len(block), 1))  # NumPy broadcasts short rows slowly
                 part = np.matmul(block, matrix, out=scores[rows])
-                part -= shift
-                # A bad value spoils every score of its row, so one column tells.
-                finite &= bool(np.isfinite(part[:, :1]).all())
+                part -= shift[: len(part)]
+                finite &= bool(np.isfinite(part).all())  # a bad value spoils its row's scores
             return finite
 
         with np.errstate(invalid="ignore", over="ignore"):
@@ -218,7 +219,11 @@ class DenseSource(Resident):
         roots: np.ndarray | None = None,
         dtype: Any = np.float64,
     ) -> list[Result]:
-        depth = max(least_depth, _BLOCK_CELLS // self.n_features, 512 if self._by_column else 1)
+        depth = max(
+            least_depth,
+            _BLOCK_CELLS * 8 // np.dtype(dtype).itemsize // self.n_features,
+            512 if self._by_column else 1,
+        )
 
         def run(share: slice) -> Result:
             load = self._loader(min(depth, share.stop - share.start), origin, factor, roots, dtype)

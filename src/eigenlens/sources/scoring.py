@@ -55,19 +55,23 @@ def restore(model: Model, scores: Any) -> Any:
         return xp.astype(rows + beside(scores, model.mean), xp.float32 if single else xp.float64)
     dtype = np.dtype(np.float32 if single else np.float64)
     n_rows, width = len(scores), model.n_features
+    if n_rows * width <= 65536:
+        return (scores @ matrix + model.mean).astype(dtype, copy=False)
     require_memory(
         n_rows * width * dtype.itemsize,
         f"{n_rows:,} x {width:,} restored values",
         "Restore the rows in batches.",
     )
     restored = np.empty((n_rows, width), dtype)
-    matrix, mean = matrix.astype(dtype, copy=False), model.mean.astype(dtype)
-    depth = max(min(4 * len(matrix), 1024), 65536 // width, 16)
+    # The mean rides along as one more component, which saves a pass over the result.
+    matrix = np.vstack([matrix, model.mean], dtype=dtype)
+    depth = max(min(16 * len(matrix), 2048), 262144 // width)
 
     def fill(share: slice) -> None:
+        block = np.ones((min(depth, n_rows), len(matrix)), dtype)
         for rows in spans(share.stop, depth, share.start):
-            np.matmul(scores[rows].astype(dtype, copy=False), matrix, out=restored[rows])
-            restored[rows] += mean
+            block[: rows.stop - rows.start, :-1] = scores[rows]
+            np.matmul(block[: rows.stop - rows.start], matrix, out=restored[rows])
 
     parallel_map(fill, shares(n_rows, 250_000 // width + 1))
     return restored
