@@ -1,4 +1,4 @@
-"""python -m benchmarks [GROUP ...] [WORD ...]: of those groups, the cases whose name holds a word."""
+"""python -m benchmarks [GROUP ...] [WORD ...]: those groups' cases that hold a word."""
 
 import importlib
 import sys

@@ -97,7 +97,8 @@ def predict_case(classifier):
         script(
             "from sklearn.neighbors import KNeighborsClassifier; from sklearn.svm import SVC;"
             f"X = pd.read_csv('{train}'); y = X.pop('label'); pca = PCA(70).fit(X);"
-            f"found = {peer}.fit(pca.transform(X), y).predict(pca.transform(pd.read_csv('{test}')));"
+            f"fitted = {peer}.fit(pca.transform(X), y);"
+            f"found = fitted.predict(pca.transform(pd.read_csv('{test}')));"
             f"pd.Series(found).to_csv('{out}.peer')"
         ),
         lambda _: round(

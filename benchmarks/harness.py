@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 HEADER = (
-    "| Case | eigenlens | Fastest peer | Ratio | Peak MB, ours / peer | Error, ours / peer | Note |\n"
+    "| Case | eigenlens | Best peer | Ratio | Peak MB: ours / peer | Error: ours / peer | Note |\n"
     "|---|--:|---|--:|--:|--:|---|"
 )
 # A fresh small parent, since a child inherits its parent's peak resident size.

@@ -1,15 +1,39 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from llvmlite import binding, ir
 
 from eigenlens.kernels.cpu import TILES, supported_tiles
 from eigenlens.kernels.integer_gram import byte_window, integer_gram
 
 
+def emulated_dot(builder, tile):
+    """The byte instruction in plain LLVM, so that its packing is tested on every CPU."""
+    count, integer = tile.lanes * tile.depth, ir.IntType(32)
+
+    def emit(sums, unsigned, signed):
+        narrow, wide = (
+            ir.VectorType(ir.IntType(32 // tile.depth), count),
+            ir.VectorType(integer, count),
+        )
+        left = builder.zext(builder.bitcast(unsigned, narrow), wide)
+        products = builder.mul(left, builder.sext(builder.bitcast(signed, narrow), wide))
+        for first in range(tile.depth):
+            places = sums.type(list(range(first, count, tile.depth)))
+            sums = builder.add(sums, builder.shuffle_vector(products, products, places))
+        return sums
+
+    return emit
+
+
 @pytest.fixture(params=[None, *TILES], ids=lambda name: name or "portable")
-def tile(request):
+def tile(request, monkeypatch):
     tile = TILES.get(request.param)
     if tile is not None and tile not in supported_tiles():
-        pytest.skip(f"this CPU has no {request.param}")
+        tile = replace(tile, feature=f"emulated_{tile.feature}")
+        monkeypatch.setitem(TILES, tile.feature, tile)
+        monkeypatch.setattr("eigenlens.kernels.integer_tiles._multiply_add", emulated_dot)
     return tile
 
 
@@ -61,8 +85,6 @@ def test_a_stray_value_in_the_last_row_is_noticed(tile, stray, low):
 @pytest.mark.parametrize("name", TILES)
 def test_every_tile_compiles_to_its_instruction(name):
     """On any x86 CPU: LLVM has changed these intrinsics' signatures between versions."""
-    from llvmlite import binding, ir
-
     from eigenlens.kernels.integer_tiles import _multiply_add
 
     if not supported_tiles():

@@ -79,7 +79,8 @@ def test_analyze_fits_everything_and_samples_the_sweep(run, streamed, tmp_path):
     np.testing.assert_allclose(found["explained_variance"], [81, 25], rtol=1e-9)
     assert (found["sweep"]["n_rows"], found["sweep"]["sampled_from"]) == (700, 3000)
     assert len(pd.read_csv(tmp_path / "out" / "scores.csv")) == 3000
-    assert (pd.read_csv(tmp_path / "out" / "submission.csv").label == FRAME.label).mean() > 0.9
+    found = pd.read_csv(tmp_path / "out" / "submission.csv").label
+    assert list(found) == list(eigenlens.predict(X, FRAME.label, X, 2))
 
 
 @pytest.fixture

@@ -48,7 +48,10 @@ def test_every_solver(force, shape, dtype, order, kind):
         force(solver)
         pca = PCA(10).fit(X)
         assert_contract(pca, X, rank=len(deviations))
-        if solver != "mixed" or (shape != "small" and kind in ("decaying", "flat")):
+        may_hand_over = kind == "steep" or (
+            solver == "mixed" and (shape == "small" or kind == "deficient")
+        )
+        if not may_hand_over:
             assert pca.solver_ == solver
 
 
@@ -125,6 +128,20 @@ def test_constant_and_dependent_columns_are_null(scale, dtype):
     assert pca.solver_ == "covariance"
     assert not pca.components_[:6, 6:8].any()
     assert not pca.transform(X + 1)[:, 6:].any()
+
+
+@pytest.mark.parametrize("level", [3e-4, 1e-4, 1e-5])
+def test_close_axes_far_below_the_first(level):
+    X = cloud(700, 330, np.r_[1, 1, 1, level * 0.99 ** np.arange(327)])
+    assert_contract(PCA().fit(X), X)
+
+
+def test_one_huge_column_among_many_needs_no_full_decomposition():
+    X = cloud(1200, 1100, 0.8 ** np.arange(60))
+    X[:, 5] = np.arange(1200) * 1e4
+    pca = PCA(4, svd_solver="covariance_eigh").fit(X)
+    assert pca.solver_ == "lanczos"
+    assert_contract(pca, X)
 
 
 def test_an_outlier_in_the_sampled_rows_costs_no_precision():

@@ -122,8 +122,10 @@ class PCA(
         else:
             self._check_width(batch.n_features)
             state = Fit(earlier.n_features, names, earlier.like, earlier.on_pandas)
-            batches = earlier.batches[0] if earlier.batches else None
-            batches = batches or Accumulator.resuming(earlier.model, earlier.moments)
+            if earlier.batches:
+                batches = earlier.batches[0]
+            else:
+                batches = Accumulator.resuming(earlier.model, earlier.moments)
         state.batches = batches.add(batch, settings), settings
         self._fit = state
         return self

@@ -86,7 +86,8 @@ class Accumulator:
         return fit(source, settings, moments)[0]
 
     def _held_rows(self) -> Resident:
-        batches, link = [], self.held
+        batches: list[Any] = []
+        link = self.held
         while link is not None:
             link, *batch = link
             batches.insert(0, batch)

@@ -12,7 +12,7 @@ from eigenlens.core.rules import count_for_fraction
 from eigenlens.core.spectrum import Spectrum
 from eigenlens.errors import InputError
 from eigenlens.fitting.settings import Settings
-from eigenlens.solvers.choice import COVARIANCE, Solver, choose_solvers
+from eigenlens.solvers.choice import COVARIANCE, LANCZOS, Solver, choose_solvers
 from eigenlens.solvers.problem import Problem, Solve
 from eigenlens.sources.base import Resident, Source
 
@@ -88,11 +88,11 @@ def _solve(problem: Problem, solvers: list[Solver], wanted: int | float) -> tupl
         return Spectrum(np.zeros(0), np.zeros((0, problem.source.n_features)), 0.0, True), solvers[
             -1
         ]
-    for solver in solvers:
+    for solver in (*solvers, LANCZOS):
         spectrum = _enough(solver.prepare(problem), problem, wanted)
         if spectrum is not None:
             return spectrum, solver
-    raise AssertionError("the last solver never declines")
+    raise AssertionError("Lanczos never declines")
 
 
 def _enough(solve: Solve, problem: Problem, wanted: int | float) -> Spectrum | None:

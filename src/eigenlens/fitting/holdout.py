@@ -26,13 +26,13 @@ def holdout_rank(source: Resident, model: Model, seed: int) -> int:
     tests = tests[: -(-_ENOUGH_CELLS // (len(tests[0]) * source.n_features))]
     splits = [(np.setdiff1d(rows, test), np.sort(test)) for test in tests]
     most = min(
-        np.count_nonzero(model.deviations),
-        np.count_nonzero(model.column_deviations) - 1,
+        int(np.count_nonzero(model.deviations)),
+        int(np.count_nonzero(model.column_deviations)) - 1,
         len(splits[0][0]) - 1,
     )
     if most <= 1:
         return 1
-    settings = Settings(int(most), scale=model.scaled)
+    settings = Settings(most, scale=model.scaled)
     errors = sum(
         _cell_errors(source.subset(test), fold_model, model)
         for (_, test), fold_model in zip(splits, fold_models(source, splits, settings), strict=True)

@@ -27,7 +27,8 @@ def impute(source: Resident, settings: Settings) -> tuple[Resident, np.ndarray]:
     if weights is None:
         check_count(settings.count or 0, *rows.shape)
     _fill_with_means(rows, gaps, weights, settings)
-    size = min(len(rows) - 1 if weights is None else np.count_nonzero(weights) - 1, rows.shape[1])
+    n_rows = len(rows) if weights is None else int(np.count_nonzero(weights))
+    size = min(n_rows - 1, rows.shape[1])
     # With most components kept, the fit would explain any filling at all.
     rank = settings.count or size
     if 2 * rank > size:

@@ -106,7 +106,7 @@ def _vote(
     test: np.ndarray,
     tolerance: float,
 ) -> np.ndarray:
-    """The winning class of each test row. Pairs share support vectors, so kernels are shared too."""
+    """Each test row's winning class. Pairs share support vectors, and so their kernel values."""
     from eigenlens.selection.svm_pair import as_panels, kernel_sums
 
     n_classes = int(codes.max()) + 1

@@ -77,8 +77,8 @@ def sweep(
 def _checked(ks: Iterable[int], limit: int, n_features: int) -> list[int]:
     if isinstance(ks, range) and len(ks) > limit:
         ks = [ks[0], ks[-1]]  # enough to be refused, without listing a huge range
-    given = [ks] if isinstance(ks, Integral) else list(ks)
-    if not given or not all(isinstance(k, Integral) and k >= 1 for k in given):
+    given: list[Any] = [ks] if isinstance(ks, Integral) else list(ks)
+    if not given or not all(isinstance(k, Integral) and int(k) >= 1 for k in given):
         raise InputError("ks must hold one or more whole numbers from 1 up, such as range(1, 51).")
     if max(given) > limit:
         cause = "columns" if limit == n_features else "training rows in a fold"

@@ -41,7 +41,7 @@ MIXED = Solver("mixed", mixed)
 
 
 def choose_solvers(source: Source, k: int | None, hint: str, scale: bool) -> list[Solver]:
-    """Solvers to try in turn; the last never declines. k is None where it is not yet known."""
+    """Solvers to try in turn, before Lanczos, which never declines. k is None if not yet known."""
     p = source.n_features
     square, size = (GRAM, source.n_rows or p) if is_wide(source) else (COVARIANCE, p)
     few = k is None or prefers_lanczos(size, k)
@@ -71,7 +71,7 @@ def choose_solvers(source: Source, k: int | None, hint: str, scale: bool) -> lis
     if is_sparse(source.values):
         pairs = pair_count(source.values if square is COVARIANCE else source.values.T.tocsr())
         direct = min(25 * pairs, 1.2 * source.n_rows * p * size) + 100 * size**2 + decompose
-        iterated = steps_if_flat * (16 * source.stored + 25 * size * wanted)
+        iterated = steps_if_flat * (16.0 * source.stored + 25 * size * wanted)
         return [LANCZOS if can_iterate and iterated < direct else square]
     if not isinstance(source, DenseSource):
         return [LANCZOS if can_iterate and size > 100 * wanted + 4000 else square]

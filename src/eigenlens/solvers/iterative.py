@@ -44,7 +44,7 @@ def _solve(side: Side, budget: float, k: int) -> Spectrum | None:
         return image - head @ (head.T @ image)
 
     floor = side.rounding() + 64 * EPSILON**2 * side.centring.squares.sum()
-    # Each round resolves up to eight digits of the spectrum; the next works across what it found.
+    # Each round resolves up to seven digits of the spectrum; the next works across what it found.
     while True:
         pairs = lanczos(
             deflated,

@@ -21,7 +21,7 @@ Pairs = tuple[np.ndarray, np.ndarray]  # descending values, and vectors as colum
 
 # Squaring leaves an error of EPSILON times the first eigenvalue. Above this share of it, a
 # component's variance and axis are still well inside the accuracy contract.
-RESOLVED = 1e-8
+RESOLVED = 1e-7
 
 
 def all_eigenpairs(matrix: np.ndarray) -> Pairs:

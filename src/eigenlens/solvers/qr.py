@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ def qr(problem: Problem) -> Solve:
     columns = side.live[order]
 
     def triangle(blocks: Iterable[np.ndarray]) -> np.ndarray:
-        factor = np.zeros((0, side.size))
+        factor: Any = np.zeros((0, side.size))
         for block in blocks:
             factor = np.vstack([factor, block])
             if len(factor) > side.size:
@@ -32,7 +33,7 @@ def qr(problem: Problem) -> Solve:
         problem.centring, lambda blocks: triangle(b[:, columns] for b in blocks), 6 * side.size
     )
     singular, axes = interruptible(decompose) if side.size > 500 else decompose()
-    real = np.count_nonzero(singular > (4 + side.size**0.5) * EPSILON * singular[0])
+    real = int(np.count_nonzero(singular > (4 + side.size**0.5) * EPSILON * singular[0]))
     real = min(real, problem.rank_bound)
     spectrum = side.spectrum(singular[:real] ** 2, axes[:real, np.argsort(order)].T, complete=True)
     return lambda k: spectrum

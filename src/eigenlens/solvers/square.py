@@ -65,7 +65,8 @@ class Square:
         return to_host(values)[::-1], xp.flip(vectors, axis=1)
 
 
-def solve_square(square: Square, side: Side, k: int) -> Spectrum:
+def solve_square(square: Square, side: Side, k: int) -> Spectrum | None:
+    """None where a few components of a large, steep matrix are cheaper to find by Lanczos."""
     values, vectors = square.leading(k)
     if values[-1] > RESOLVED * values[0]:
         return side.spectrum(values, vectors, complete=False)
@@ -76,6 +77,10 @@ def solve_square(square: Square, side: Side, k: int) -> Spectrum:
         if _rest_is_null(side, *head):
             return side.spectrum(*head, complete=True)
 
+    cells = side.problem.moments.rows * side.source.n_features
+    if rereadable and square.size > 1000 and 10 * square.size**3 > 5 * cells * (14 * k + 300):
+        return None
+
     # Columns on different scales need no second pass: the matrix holds their small components.
     values, vectors = (np.array(part) for part in square.leading(square.size))
     squares = diagonal(square.matrix)
@@ -83,7 +88,7 @@ def solve_square(square: Square, side: Side, k: int) -> Spectrum:
     exposure = squares @ vectors**2
     if rereadable:
         doubt = np.maximum.accumulate(exposure[::-1])[::-1]
-        doubtful = np.flatnonzero(values < RESOLVED * doubt)
+        doubtful = np.flatnonzero(values < 10 * RESOLVED * doubt)
         if len(doubtful) and doubtful[0] < k:
             _sharpen(side.apply, values, vectors, doubtful[0], side.rounding())
         floor = side.rounding() @ vectors**2
@@ -112,14 +117,14 @@ def _tail_matrix(
     coupling = head.T @ image
     leak = coupling / values[:, None]
     # Only a small leak is an error in the vectors. A large one is noise divided by noise.
-    leak[np.abs(leak) > 1e-4] = 0.0
+    leak[np.abs(leak) > 1e-6] = 0.0
     return tail.T @ image - coupling.T @ leak, leak
 
 
 def _sharpen(
     apply: Apply, values: np.ndarray, vectors: np.ndarray, firm: int, rounding: np.ndarray
 ) -> None:
-    """Decompose the pairs past `firm` again, in place, each round eight digits further down."""
+    """Decompose the pairs past `firm` again, in place, each round seven digits further down."""
     while firm < len(values):
         head, tail = vectors[:, :firm], vectors[:, firm:].copy()
         matrix, leak = _tail_matrix(apply(tail), values[:firm], head, tail)

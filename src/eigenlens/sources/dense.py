@@ -77,7 +77,7 @@ class DenseSource(Resident):
                 totals[1] += ones @ np.square(block)
             return totals
 
-        sums, squares = sum(self._each_share(scan, 4, origin, factor, self.roots))
+        sums, squares = np.sum(self._each_share(scan, 4, origin, factor, self.roots), axis=0)
         return sums, squares
 
     def _peaks(self, origin: np.ndarray, columns: np.ndarray) -> np.ndarray:

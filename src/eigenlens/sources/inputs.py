@@ -63,7 +63,7 @@ def as_matrix(data: Any) -> Any:
     elif column_labels(data) is not None:
         matrix = _frame_values(data)
     elif isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
-        matrix = data.astype(np.float32 if data.dtype == np.float32 else np.float64).filled(np.nan)
+        matrix = np.ma.filled(data.astype("f4" if data.dtype == np.float32 else "f8"), np.nan)
     elif _is_foreign_array(data):
         xp = namespace(data)
         # A device without float64 cannot meet the accuracy contract, so the host does the work.

@@ -84,7 +84,7 @@ def sweep_table(
         raise type(error)(f"{table.origin}, label {table.label!r}: {error}") from error
     if is_sample:
         notes.append(
-            f"The sweep ran on a seeded stratified sample of {rows.n_rows:,} of the {n_rows:,} rows."
+            f"The sweep ran on a seeded stratified sample: {rows.n_rows:,} of {n_rows:,} rows."
         )
     return replace(result, sampled_from=n_rows if is_sample else None), notes
 

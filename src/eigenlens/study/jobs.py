@@ -115,7 +115,7 @@ def _require_every_score(block: Table, rows_before: int) -> None:
     if np.isnan(block.values).any():
         row, column = np.argwhere(np.isnan(block.values))[0]
         raise InputError(
-            f"{block.origin} has no {block.features[column]} in data row {rows_before + row + 1:,}. "
+            f"{block.origin} lacks {block.features[column]} in row {rows_before + row + 1:,}. "
             "Give every score; 0 leaves a component out."
         )
 
