@@ -1,4 +1,5 @@
 import gzip
+import os
 import shlex
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+os.environ["SCIPY_ARRAY_API"] = "1"  # lets scikit-learn's checks try Array API input
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -1,6 +1,5 @@
 """scikit-learn's own installed PCA tests, run against our class."""
 
-import os
 import re
 import subprocess
 import sys
@@ -28,7 +27,6 @@ def test_only_the_deliberate_differences_fail(tmp_path):
             *("-k", "not test_pca_sparse[ or 0.1"),
         ],
         cwd=tmp_path,
-        env={**os.environ, "SCIPY_ARRAY_API": "1"},
         capture_output=True,
         text=True,
     )

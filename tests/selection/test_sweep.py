@@ -101,6 +101,16 @@ def test_no_fold_learns_from_its_test_rows(monkeypatch, gaps):
     np.testing.assert_array_equal(seen[0].train, seen[1].train)
 
 
+@pytest.mark.parametrize("classifier", ["knn", "svm"])
+@pytest.mark.parametrize("target", [y, X[:, 0]])
+def test_the_unit_does_not_matter(classifier, target):
+    plain = sweep(X, target, [3], classifier).scores
+    for unit in (2.0**600, 2.0**-600):
+        np.testing.assert_allclose(
+            sweep(X * unit, target, [3], classifier).scores, plain, atol=0.01
+        )
+
+
 def test_the_one_standard_error_rule():
     scores = np.array([[0.5, 0.5], [0.8, 0.82], [0.8, 0.9], [0.9, 0.8], [0.7, 0.7]])
     result = Sweep(np.array([1, 2, 5, 7, 9]), scores, "KNN", "accuracy", 10)

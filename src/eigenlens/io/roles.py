@@ -125,13 +125,16 @@ def _notes(sheet: Sheet, roles: Roles) -> list[str]:
         return f"column {i + 1}" if is_made_up or not sheet.names[i] else quoted(sheet.names[i])
 
     notes = []
+    names_own_column = roles.row_names in sheet.own_columns
     if roles.label is not None:
         notes.append(f"The label is {called(roles.label)} (--label overrides).")
         if twins := looks.near_twins(sheet.sample(roles.label)):
             notes.append(
                 f"The labels {listed(twins)} count as two classes, though they look alike."
             )
-    if roles.row_names is not None:
+    if roles.row_names is not None and sheet.transposed and not names_own_column:
+        notes.append("Row names are the file's header.")
+    elif roles.row_names is not None:
         notes.append(f"Row names are in {called(roles.row_names)} (--row-names, --keep override).")
     if roles.annotations:
         carried = listed([sheet.names[i] for i in roles.annotations])

@@ -33,13 +33,8 @@ class Knn(Learner):
                 f"KNN needs {self.neighbours} training rows, and there are {len(fold.train)}. "
                 "Give more rows."
             )
-        # A power of two changes no comparison, and keeps squares within float32's range.
-        peak = max(np.abs(part[:, : ks[-1]]).max(initial=0) for part in (fold.train, fold.test))
-        unit = np.ldexp(1.0, -max(int(np.frexp(peak)[1]), -1000))
-        train, test = (
-            np.multiply(part[:, : ks[-1]], unit, dtype=np.float64, order="C")
-            for part in (fold.train, fold.test)
-        )
+        fold = fold.in_plain_units(ks[-1])
+        train, test = fold.train, fold.test
         if len(train) * len(test) * (len(ks) + ks[-1] / 2) > _COMPILE_ABOVE:
             search, order = leaf_search(train, ks, self.neighbours), _tree_order(test, 16)
             depth = int(np.clip(2e9 // train.size // 16, 1, 16)) * 16

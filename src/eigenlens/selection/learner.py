@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,16 @@ class Fold:
     targets: np.ndarray
     test: np.ndarray
     classes: np.ndarray | None  # None for a continuous label
+
+    def in_plain_units(self, k: int) -> Fold:
+        """The first k scores over a power of two: no ratio changes, and no square overflows."""
+        peak = max(np.abs(part[:, :k]).max(initial=0) for part in (self.train, self.test))
+        unit = np.ldexp(1.0, -max(int(np.frexp(peak)[1]), -1000))
+        train, test = (
+            np.multiply(part[:, :k], unit, dtype=np.float64, order="C")
+            for part in (self.train, self.test)
+        )
+        return replace(self, train=train, test=test)
 
 
 class Learner(ABC):

@@ -18,12 +18,14 @@ _PROCESSES_PAY_AFTER = 1.5  # seconds of work left in a fold
 class Outside(Learner):
     def __init__(self, estimator: Any, name: str | None = None) -> None:
         self.estimator, self.name = estimator, name or type(estimator).__name__
+        self._is_ours = name is not None  # and so indifferent to the scores' unit
         self._frees_threads = type(estimator).__name__ in ("SVC", "SVR", "NuSVC", "NuSVR")
 
     def fills_cores(self, n_rows: int, n_classes: int, n_ks: int) -> bool:
         return not self._frees_threads and n_ks > thread_count()
 
     def predict(self, fold: Fold, ks: Sequence[int], advance: Advance) -> np.ndarray:
+        fold = fold.in_plain_units(ks[-1]) if self._is_ours else fold
         answers = np.array(
             self._each_k(partial(_fit_then, _predict, self.estimator, fold), ks, advance)
         )

@@ -33,6 +33,8 @@ class Svm(Learner):
         return n_classes * (n_classes - 1) >= 6 * thread_count() and n_rows > 500 * n_classes
 
     def predict(self, fold: Fold, ks: Sequence[int], advance: Advance) -> np.ndarray:
+        if self.gamma == "scale":
+            fold = fold.in_plain_units(ks[-1])
         n_classes = len(np.unique(fold.targets))
         if n_classes < 2 or len(fold.train) < max(_LEAST_ROWS, _LEAST_ROWS_PER_CLASS * n_classes):
             return self._libsvm().predict(fold, ks, advance)

@@ -44,6 +44,8 @@ def fit_file(
     on_dask: bool,
     progress: Progress,
 ) -> Summary:
+    if output == "-":
+        raise InputError("A model cannot go to standard output. Give -o a file name.")
     check_outputs([output], [data, options.labels])
     dataset = open_for_fit(data, options, on_dask, progress)
     model = dataset.fit(settings, settings.count)
