@@ -28,4 +28,5 @@ uv venv --quiet --clear --python "${pythons[0]}" env
 cd "$project"
 uv pip install --quiet --python "$work/env" --resolution lowest-direct --compile-bytecode \
   --requirements pyproject.toml --all-extras --group dev --editable .
-NUMBA_CACHE_DIR="$work/cache" "$work/env/bin/pytest" -q -p no:cacheprovider "$@"
+NUMBA_CACHE_DIR="$work/cache" "$work/env/bin/pytest" -q -p no:cacheprovider \
+  --deselect tests/test_docs.py::test_the_command_reference_is_current "$@" # Typer restyles --help

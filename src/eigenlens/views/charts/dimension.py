@@ -73,12 +73,13 @@ def cumulative_chart(model: Model, k: int | None) -> Chart:
     )
 
 
-def sweep_chart(sweep: Sweep, rules: Mapping[str, int]) -> Chart:
+def sweep_chart(sweep: Sweep, rules: Mapping[str, int], kept: int | None = None) -> Chart:
     ks, mean, spread = sweep.ks, sweep.mean, sweep.std
     at = dict(zip(ks.tolist(), mean.tolist(), strict=True))
     chosen, best = sweep.chosen_k, sweep.best_k
     marks: list[Mark] = [Band(ks, mean - spread, mean + spread), *_curve(ks, mean)]
-    dot, note = _choice(chosen, at[chosen], f"{chosen} chosen: {wording.score(sweep, at[chosen])}")
+    verdict = f"{chosen} chosen" if kept in (None, chosen) else f"enough at {chosen}"
+    dot, note = _choice(chosen, at[chosen], f"{verdict}: {wording.score(sweep, at[chosen])}")
     marks.append(note)
     if best != chosen:
         marks.append(Dots(np.array([best]), np.array([at[best]]), INK, 3.5))
@@ -97,14 +98,14 @@ def sweep_chart(sweep: Sweep, rules: Mapping[str, int]) -> Chart:
     )
 
 
-def plateau_chart(sweep: Sweep) -> Chart | None:
+def plateau_chart(sweep: Sweep, kept: int | None = None) -> Chart | None:
     """The top of the curve enlarged, where its climb is so tall that the spread cannot be seen."""
     band = 12 * np.nanmedian(sweep.std)
     near = (sweep.mean >= np.nanmax(sweep.mean) - band) | (sweep.ks == sweep.chosen_k)
     if near.sum() < 5 or np.nanmax(sweep.mean) - np.nanmin(sweep.mean) < 3 * band or band == 0:
         return None
     top = Sweep(sweep.ks[near], sweep.scores[near], sweep.classifier, sweep.metric, sweep.n_rows)
-    chart = sweep_chart(top, {})
+    chart = sweep_chart(top, {}, kept)
     return Chart("The top of the curve, enlarged", chart.x, chart.y, chart.marks, tips=chart.tips)
 
 

@@ -68,8 +68,8 @@ def _charts(subject: Subject) -> Iterator[tuple[str, Chart]]:
     yield "scree", dimension.scree_chart(model, findings.k, findings.rules)
     yield "cumulative", dimension.cumulative_chart(model, findings.k)
     if findings.sweep:
-        yield "accuracy", dimension.sweep_chart(findings.sweep, findings.rules)
-        if plateau := dimension.plateau_chart(findings.sweep):
+        yield "accuracy", dimension.sweep_chart(findings.sweep, findings.rules, findings.k)
+        if plateau := dimension.plateau_chart(findings.sweep, findings.k):
             yield "accuracy_enlarged", plateau
     if subject.n_axes > 1:
         scores, pair = findings.scores, (0, 1)

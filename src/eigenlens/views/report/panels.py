@@ -32,8 +32,8 @@ def charts(subject: Subject) -> dict[str, Chart]:
         "cumulative": dimension.cumulative_chart(model, findings.k),
     }
     if findings.sweep:
-        found["sweep"] = dimension.sweep_chart(findings.sweep, findings.rules)
-        if plateau := dimension.plateau_chart(findings.sweep):
+        found["sweep"] = dimension.sweep_chart(findings.sweep, findings.rules, findings.k)
+        if plateau := dimension.plateau_chart(findings.sweep, findings.k):
             found["plateau"] = plateau
     if subject.positions is not None and subject.n_axes:
         shown = range(subject.leading(4))
