@@ -38,9 +38,7 @@ def method_case(make, k, method):
 
 def rule_case(rule, p=784):
     random = np.random.default_rng(data.SEED)
-    X = random.normal(size=(8000, 12)) @ random.normal(size=(12, p)) + random.normal(
-        size=(8000, 784)
-    )
+    X = random.normal(size=(8000, 12)) @ random.normal(size=(12, p)) + random.normal(size=(8000, p))
     return Case(
         lambda: eigenlens.PCA(rule).fit(X),
         {

@@ -121,10 +121,10 @@ def duration(seconds):
 def row(name, case):
     """A line of the table, and whether our answer was within the tolerance."""
     ours = measure(case.ours, case.cold, warm_up=True)
+    peers = {peer: measure(work) for peer, work in case.peers.items() if work}
     error = case.error(ours.result) if case.error else None
     cells = [name, duration(ours.seconds), "", "", f"{ours.megabytes:,.0f}", "", case.note]
     cells[5] = "" if error is None else f"{error:.0e}".replace("0e+00", "0")
-    peers = {peer: measure(work) for peer, work in case.peers.items() if work}
     if peers:
         peer = min(peers, key=lambda name: peers[name].seconds)
         seconds = peers[peer].seconds * case.peer_factor

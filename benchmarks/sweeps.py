@@ -72,6 +72,11 @@ def predict_case(classifier):
     )
 
 
+def unmatched_case(ks):
+    """No peer: at k=1 libsvm takes minutes over a single fold."""
+    return Case(partial(eigenlens.sweep, *stand_in(), ks, "svm"))
+
+
 def outside_case():
     (X, y), ks, estimator = stand_in(8000), [5, 10, 20, 30, 40, 60], LogisticRegression(max_iter=60)
     search = GridSearchCV(
@@ -132,6 +137,8 @@ def cases():
         ("SVM, wine 178 x 13, k=1..13", wine, "svm", range(1, 14), 13),
     ]:
         yield name, partial(sweep_case, *arguments)
+    for name, ks in (("k=1,11..91", range(1, 92, 10)), ("coarse to fine", None)):
+        yield f"SVM, MNIST 42,000, {name}", partial(unmatched_case, ks)
     yield "LogisticRegression, MNIST 8,000, 6 values of k", outside_case
     for classifier in PEERS:
         yield (

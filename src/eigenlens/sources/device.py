@@ -80,7 +80,7 @@ class DeviceSource(Resident):
         given = self._put(vectors)
         image = sum(given[rows, :].mT @ block for rows, block in self._blocks(centring.origin))
         image = image - self.xp.sum(given, axis=0)[:, None] * self._put(centring.offset)
-        return np.array(to_host(image * self._put(centring.factor)), copy=None).T
+        return np.array(to_host(image * self._put(centring.factor))).T
 
     def row_gram(self, centring: Centring) -> Any:
         products: Any = 0.0
