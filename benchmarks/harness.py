@@ -96,7 +96,7 @@ def _once(work, with_memory):
     before, start = _status("VmRSS") if with_memory else 0.0, time.perf_counter()
     result = work()
     seconds = time.perf_counter() - start
-    return Timing(seconds, _status("VmHWM") - before if with_memory else 0.0, result)
+    return Timing(seconds, max(_status("VmHWM") - before, 0.0) if with_memory else 0.0, result)
 
 
 def measure(work, cold=False, warm_up=False):

@@ -83,6 +83,11 @@ def test_analyze_fits_everything_and_samples_the_sweep(run, streamed, tmp_path):
     assert list(found) == list(eigenlens.predict(X, FRAME.label, X, 2))
 
 
+def test_a_class_that_the_sample_nearly_misses_stops_nothing(run, streamed, tmp_path):
+    FRAME.assign(label=FRAME.label.mask(FRAME.index % 400 == 0, "rare")).to_csv(tmp_path / "data.csv")
+    assert "too few rows" in run("sweep data.csv").out
+
+
 @pytest.fixture
 def earlier_output(run, tmp_path):
     FRAME.to_csv(tmp_path / "data.csv", index=False)

@@ -64,6 +64,9 @@ def sweep_table(
             f"The sweep passed over {counted(table.n_rows - rows.n_rows, 'row')} with no label."
         )
     is_sample = table.n_rows < n_rows
+    if is_sample and isinstance(plan.cv, int) and (rare := _in_rare_class(rows, plan.cv)).any():
+        rows = take_rows(rows, np.flatnonzero(~rare))
+        notes.append("The sweep passed over classes that the sample holds too few rows of.")
     if isinstance(plan.cv, int) and rows.n_rows > (
         most := plan.most_rows or _affordable(rows, plan)
     ):
@@ -87,6 +90,12 @@ def sweep_table(
             f"The sweep ran on a seeded stratified sample: {rows.n_rows:,} of {n_rows:,} rows."
         )
     return replace(result, sampled_from=n_rows if is_sample else None), notes
+
+
+def _in_rare_class(table: Table, least: int) -> np.ndarray:
+    assert table.labels is not None
+    _, codes, sizes = np.unique(table.labels, return_inverse=True, return_counts=True)
+    return (sizes[codes] < least) & (sizes.max() >= least) & (not is_continuous(table.labels))
 
 
 def _affordable(table: Table, plan: SweepPlan) -> float:

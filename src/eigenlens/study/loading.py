@@ -11,12 +11,7 @@ from eigenlens.io import ReadOptions, open_stream
 from eigenlens.io.assembly import concatenated
 from eigenlens.io.paths import expand, is_paths
 from eigenlens.sources import is_sparse
-from eigenlens.study.dataset import (
-    Dataset,
-    Held,
-    Progress,
-    drained,
-)
+from eigenlens.study.dataset import Dataset, Held, Progress, drained
 from eigenlens.study.streamed import Streamed
 
 _HELD_FOR_FIT = 130e6  # bytes of values

@@ -107,11 +107,11 @@ class Streamed(Dataset):
                 pass
         sample, gaps = self.table, self._survey.gaps
         require_rows(sample, gaps.rows)
-        if self.stream.rereadable and not (
-            gaps.cells or len(gaps.empty_rows) or not self._kept.all()
-        ):
+        is_whole = not len(gaps.empty_rows) and (gaps.present == gaps.rows).all()
+        if self.stream.rereadable and is_whole:
             return self._fit_blocks(settings, _unchanged)
         self._progress("Imputing", None)
+        rank = rank and min(rank, sample.n_rows)
         filler = Held(sample, no_progress).fit(replace(settings, n_components=rank), rank)
         model = self._fit_blocks(settings, _Mending(self._kept, filler))
         gaps = self._piped_gaps or gaps

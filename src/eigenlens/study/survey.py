@@ -32,7 +32,7 @@ class Survey:
             lots[np.isnan(block.values[:, rare]).argmin(axis=0)] *= 1e-6
         values = block.values
         stored = 3 * values.data.nbytes if is_sparse(values) else values.nbytes
-        size = min(_MOST_ROWS, max(200, int(_MOST_BYTES * block.n_rows / (stored + 1))))
+        size = min(_MOST_ROWS, max(200, int(_MOST_BYTES * (block.n_rows + 1) / (stored + 1))))
         return cls(gaps, size, ((lots, gaps.row_numbers, block),))._thinned(slack=1.0)
 
     def merge(self, other: Survey) -> Survey:
