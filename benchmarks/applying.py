@@ -79,7 +79,7 @@ def interpretation_case():
         return pca.variable_correlations()
 
     def theirs():
-        pca = prince.PCA(5).fit(frame)
+        pca = prince.PCA(n_components=5).fit(frame)
         pca.row_cosine_similarities(frame), pca.row_contributions_, pca.column_contributions_
         return pca.column_correlations
 

@@ -9,16 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.kernels.threads import check_stopped, interruptible, parallel_map, thread_count
+from eigenlens.kernels.threads import (
+    check_stopped,
+    interruptible,
+    parallel_map,
+    serial_blas,
+    thread_count,
+)
 from eigenlens.selection.learner import Advance, Fold, Learner
 
-_PROCESSES_PAY_AFTER = 1.5  # seconds of work left in a fold
+_PROCESSES_PAY_AFTER = 0.8  # seconds of work left in a fold
 
 
 class Outside(Learner):
     def __init__(self, estimator: Any, name: str | None = None) -> None:
         self.estimator, self.name = estimator, name or type(estimator).__name__
         self._is_ours = name is not None  # and so indifferent to the scores' unit
+        self._uses_processes = False
         self._frees_threads = type(estimator).__name__ in ("SVC", "SVR", "NuSVC", "NuSVR")
 
     def fills_cores(self, n_rows: int, n_classes: int, n_ks: int) -> bool:
@@ -48,15 +55,21 @@ class Outside(Learner):
         if self._frees_threads and len(ks) > 1:
             return parallel_map(run, ks)
         # Most estimators hold the GIL, so they need processes, if the work repays starting them.
-        start = time.perf_counter()
-        results = [interruptible(partial(run, ks[0]))]
-        left = (time.perf_counter() - start) * (len(ks) - 1)
-        if left < _PROCESSES_PAY_AFTER or thread_count() == 1:
-            return results + interruptible(lambda: [run(k) for k in ks[1:]])
+        results = []
+        if not self._uses_processes or thread_count() == 1:
+            with serial_blas():  # small products run slower on NumPy's and SciPy's rival pools
+                start = time.perf_counter()
+                results.append(interruptible(partial(run, ks[0])))
+                left = (time.perf_counter() - start) * (len(ks) - 1)
+                if left < _PROCESSES_PAY_AFTER or thread_count() == 1:
+                    return results + interruptible(lambda: [run(k) for k in ks[1:]])
+            self._uses_processes = True
         from sklearn.utils.parallel import Parallel, delayed
 
-        for result in Parallel(thread_count(), return_as="generator")(map(delayed(task), ks[1:])):
-            results.append(result)
+        # The largest k go first, so that no process is left alone with a long fit at the end.
+        rest, place = ks[len(results) :][::-1], len(results)
+        for result in Parallel(thread_count(), return_as="generator")(map(delayed(task), rest)):
+            results.insert(place, result)
             advance(1)
         return results
 
