@@ -133,5 +133,5 @@ def cases():
     own = {"scikit-learn": "sklearn.decomposition:IncrementalPCA"}
     intel = {"intelex": "sklearnex.preview.decomposition:IncrementalPCA"}
     yield "partial_fit, MNIST in 60 batches", partial(batches, partial(digits, "u1"), own)
-    yield "the same, against intelex", partial(batches, partial(digits, "f8"), intel)
+    yield "partial_fit, the same as float64", partial(batches, partial(digits, "f8"), intel)
     yield "partial_fit, general 60,000 x 784", partial(batches, table(60_000, 784), intel)

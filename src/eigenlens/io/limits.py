@@ -42,7 +42,7 @@ def check_fits(n_bytes: float, origin: str) -> None:
 
 def is_small(n_rows: int, n_columns: int, stored_bytes: int) -> bool:
     """Whether a file of columns is better read at once than in slices that each reopen it."""
-    return max(8 * n_rows * n_columns, stored_bytes) <= 4 * BLOCK_BYTES
+    return max(8 * n_rows * n_columns, stored_bytes) <= 10 * BLOCK_BYTES
 
 
 def rows_per_block(n_columns: int) -> int:
