@@ -20,6 +20,9 @@ class Fold:
     test: np.ndarray
     classes: np.ndarray | None  # None for a continuous label
 
+    def decoded(self, targets: np.ndarray) -> np.ndarray:
+        return targets if self.classes is None else self.classes[targets]
+
     def in_plain_units(self, k: int) -> Fold:
         """The first k scores over a power of two: no ratio changes, and no square overflows."""
         peak = max(np.abs(part[:, :k]).max(initial=0) for part in (self.train, self.test))

@@ -46,14 +46,15 @@ class Examiner:
         self, fold: Fold, truth: np.ndarray, ks: Sequence[int], advance: Advance
     ) -> tuple[np.ndarray, np.ndarray | None]:
         """The score at each k, and the predictions where there are any."""
-        labels = truth if fold.classes is None else fold.classes[truth]
+        labels = fold.decoded(truth)
         if self.needs_estimator:
             assert isinstance(self.learner, Outside)
             return self.learner.score(fold, labels, self.scorer, ks, advance), None
         predictions = self.learner.predict(fold, ks, advance)
         if self.scorer is not None:
             scores = [
-                self.scorer(_answering(row, fold.classes), fold.test, labels) for row in predictions
+                self.scorer(_answering(fold.decoded(row), fold.classes), fold.test, labels)
+                for row in predictions
             ]
             return np.array(scores), predictions
         if fold.classes is not None:
@@ -76,7 +77,7 @@ def _answering(predictions: np.ndarray, classes: np.ndarray | None) -> Any:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
     def predict(self: Any, X: Any) -> np.ndarray:
-        return predictions if classes is None else classes[predictions]
+        return predictions
 
     kind = RegressorMixin if classes is None else ClassifierMixin
     return type("Answers", (kind, BaseEstimator), {"predict": predict, "classes_": classes})()

@@ -77,7 +77,7 @@ class Outside(Learner):
 def _fit_then(use: Any, estimator: Any, fold: Fold, k: int) -> Any:
     from sklearn.base import clone
 
-    labels = fold.targets if fold.classes is None else fold.classes[fold.targets]
+    labels = fold.decoded(fold.targets)
     # Copies, because an estimator may write to its input.
     return use(clone(estimator).fit(fold.train[:, :k].copy(), labels), fold.test[:, :k].copy())
 

@@ -16,6 +16,7 @@ from eigenlens.selection.outside import Outside
 from eigenlens.selection.svm import Svm
 
 _MOST_NEIGHBOURS = 50
+_FINEST_TOLERANCE = 1e-5  # the SVM path's gradients are float32
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,13 +104,14 @@ class Task:
 
 
 def _suits_path(svc: Any) -> bool:
-    numbers = [svc.C, svc.tol - 1e-5 + 1e-12]
+    numbers = [svc.C, svc.tol]
     if svc.gamma not in ("scale", "auto"):
         numbers.append(svc.gamma)
     if isinstance(svc.class_weight, dict):
         numbers += svc.class_weight.values()
     return (
         (svc.kernel, svc.max_iter, svc.break_ties) == ("rbf", -1, False)
+        and svc.tol >= _FINEST_TOLERANCE
         and (svc.class_weight in (None, "balanced") or isinstance(svc.class_weight, dict))
         and all(isinstance(number, Real) and 0 < float(number) < np.inf for number in numbers)
     )

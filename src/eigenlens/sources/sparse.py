@@ -128,8 +128,9 @@ class SparseSource(Resident):
         if not origin.any():
             return self.values, offset
         if self._last_shifted is None or self._last_shifted[0] is not origin:
-            full = 2 * self._column_counts() > np.count_nonzero(self._row_weights())
-            if self.weights is not None:
+            if self.weights is None:
+                full = 2 * self._column_counts() > self.n_rows
+            else:
                 stored = _with_data(self.values, np.ones(self.stored))
                 full = 2 * (stored.T @ self.weights) > self.weights.sum()
             early = np.where(full, origin, 0.0)

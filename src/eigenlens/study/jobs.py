@@ -23,7 +23,9 @@ from eigenlens.io import (
     save_model,
     write_tables,
 )
+from eigenlens.io.limits import rows_per_block
 from eigenlens.kernels.threads import spans
+from eigenlens.sources.gaps import has_gaps
 from eigenlens.sources.scoring import restore
 from eigenlens.study.applying import read_test, scored, submission, submission_table
 from eigenlens.study.choosing import SweepPlan, explain, sweep_table
@@ -32,8 +34,6 @@ from eigenlens.study.loading import open_for_fit, open_for_study
 from eigenlens.study.rows import Gaps, take_rows, without_empty_rows
 from eigenlens.study.summary import Summary, notes_on_units
 from eigenlens.views.wording import counted
-
-_RESTORED_CELLS = 3_000_000
 
 
 def fit_file(
@@ -97,7 +97,7 @@ def restore_file(
                 for n, c in block.annotations.items()
                 if n in layout.columns or not _is_score(n)
             }
-            for part in spans(block.n_rows, max(1, _RESTORED_CELLS // model.n_features)):
+            for part in spans(block.n_rows, rows_per_block(model.n_features)):
                 piece = take_rows(
                     replace(block, annotations=extras), np.arange(part.start, part.stop)
                 )
@@ -114,7 +114,7 @@ def _is_score(name: str) -> bool:
 
 
 def _require_every_score(block: Table, rows_before: int) -> None:
-    if np.isnan(block.values).any():
+    if has_gaps(block.values):
         row, column = np.argwhere(np.isnan(block.values))[0]
         raise InputError(
             f"{block.origin} lacks {block.features[column]} in row {rows_before + row + 1:,}. "
