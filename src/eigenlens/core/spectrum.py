@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenlens.core.centring import Centring
+from eigenlens.kernels.threads import blas_for, parallel_map, spans
 
 _SIGN_TIE = 1e-9
 _SINGLE_SIGN_TIE = 1e-5
+_CELLS_AT_A_TIME = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +50,14 @@ class Spectrum:
         squares, axes = self.squares[:k], self.axes[:k]
         signed = np.empty((k, len(live)), np.float32 if single else np.float64)
         tie = _SINGLE_SIGN_TIE if single else _SIGN_TIE
-        np.multiply(axes, _signs(axes, tie)[:, None], out=signed[: len(axes)])
+
+        def sign(rows: slice) -> None:
+            np.multiply(axes[rows], _signs(axes[rows], tie)[:, None], out=signed[rows])
+
+        parallel_map(sign, spans(len(axes), _CELLS_AT_A_TIME // len(live) + 1))
         if len(axes) < k:
-            null = _null_axes(axes, k - len(axes), live)
+            with blas_for(8 * (k - len(axes)) * k * len(live)):
+                null = _null_axes(axes, k - len(axes), live)
             signed[len(axes) :] = null * _signs(null, tie)[:, None]
             squares = np.concatenate([squares, np.zeros(len(null))])
         if not live.all():
@@ -75,6 +82,9 @@ def _null_axes(axes: np.ndarray, count: int, live: np.ndarray) -> np.ndarray:
     null[:mixed, live] = np.random.default_rng(0).standard_normal((mixed, int(live.sum())))
     for _ in range(2 if mixed else 0):
         rest = null[:mixed] - (null[:mixed] @ axes.T) @ axes
-        null[:mixed, live] = np.linalg.qr(rest[:, live].T)[0].T
+        across, triangle = np.linalg.qr(rest[:, live].T)
+        null[:mixed, live] = across.T
+        if np.abs(triangle.diagonal()).min() > 0.5 * live.sum() ** 0.5:  # little has cancelled
+            break
     null[np.arange(mixed, count), np.flatnonzero(~live)[: count - mixed]] = 1.0
     return null

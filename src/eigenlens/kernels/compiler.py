@@ -18,6 +18,11 @@ def worth_compiling(seconds_saved: float) -> bool:
     return seconds_saved > _least_saving
 
 
+def worth_assembling(seconds_saved: float) -> bool:
+    """The same, for a loop that `assembler` makes."""
+    return worth_compiling(10 * seconds_saved)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile without the GIL. Numba keys its disk cache by CPU model and features."""
     from numba import njit

@@ -1,4 +1,4 @@
-"""Which integer dot-product instruction this CPU offers."""
+"""Which vector instructions this CPU offers."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import platform
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -35,15 +36,26 @@ TILES = {
 
 
 @cache
+def host_features() -> Any:
+    from llvmlite import binding
+
+    try:
+        return binding.get_host_cpu_features()
+    except RuntimeError:  # LLVM cannot ask every operating system
+        return binding.FeatureMap()
+
+
+def register_bytes() -> int:
+    return 64 if host_features().get("avx512f") else 32
+
+
+@cache
 def supported_tiles() -> tuple[Tile, ...]:
     """Best first. None where Numba has been told to target some other CPU, or not to compile."""
     overrides = ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES", "NUMBA_ENABLE_AVX", "NUMBA_DISABLE_JIT")
     if platform.machine().lower() not in ("x86_64", "amd64") or os.environ.keys() & overrides:
         return ()
-    from llvmlite import binding
-
-    features = binding.get_host_cpu_features()
-    return tuple(tile for tile in TILES.values() if features.get(tile.feature))
+    return tuple(tile for tile in TILES.values() if host_features().get(tile.feature))
 
 
 @cache

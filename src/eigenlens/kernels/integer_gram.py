@@ -9,6 +9,7 @@ import numpy as np
 from eigenlens.kernels.compiler import worth_compiling
 from eigenlens.kernels.cpu import Tile, fastest_tile
 from eigenlens.kernels.gram import Loader, gram
+from eigenlens.kernels.threads import blas_for
 
 _EXACT_FLOAT32_ROWS = 1024  # 1024 * 128 * 128 = 2**24, the last run of whole numbers in float32
 
@@ -57,7 +58,8 @@ def integer_gram(
         return None
     origin = np.round(sums / n_rows)
     remainder = sums - n_rows * origin
-    products -= np.stack([origin, remainder], axis=1) @ np.stack([sums, origin])
+    with blas_for(4 * width**2):
+        products -= np.stack([origin, remainder], axis=1) @ np.stack([sums, origin])
     return origin + low, remainder, products
 
 

@@ -10,7 +10,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
@@ -80,6 +80,11 @@ def serial_blas() -> Iterator[None]:
             _hold.holders -= 1
             if not _hold.holders:
                 _hold.limiter.restore_original_limits()
+
+
+def blas_for(flops: float) -> AbstractContextManager[None]:
+    """One BLAS thread for modest work. More would gain little, then spin for 0.1 s against ours."""
+    return serial_blas() if 5e5 < flops < 3e9 else nullcontext()
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from eigenlens.solvers.iterative import iterative
 from eigenlens.solvers.mixed import STEEPEST, mixed
 from eigenlens.solvers.problem import Problem, Solve, is_wide
 from eigenlens.solvers.qr import qr
-from eigenlens.solvers.square import prefers_lanczos
+from eigenlens.solvers.square import decomposition_costs, lanczos_steps, prefers_lanczos
 from eigenlens.sources import is_sparse
 from eigenlens.sources.base import Resident, Source
 from eigenlens.sources.dense import DenseSource
@@ -66,49 +66,50 @@ def choose_solvers(source: Source, k: int | None, hint: str, scale: bool) -> lis
 
     # Costs are in float64 BLAS flops, fitted to measurements.
     wanted = size // 8 if k is None else k
-    steps_if_flat = 14 * wanted + 300
-    decompose = min(6.0 * size**3, 3.0 * size**2 * steps_if_flat)
     if is_sparse(source.values):
         pairs = pair_count(source.values if square is COVARIANCE else source.values.T.tocsr())
-        direct = min(25 * pairs, 1.2 * source.n_rows * p * size) + 100 * size**2 + decompose
-        iterated = steps_if_flat * (16.0 * source.stored + 25 * size * wanted)
+        direct = min(25 * pairs, 1.2 * source.n_rows * p * size) + 100 * size**2
+        direct += min(decomposition_costs(size, wanted, flat=True))
+        iterated = lanczos_steps(wanted, flat=True) * (16.0 * source.stored + 25 * size * wanted)
         return [LANCZOS if can_iterate and iterated < direct else square]
     if not isinstance(source, DenseSource):
         return [LANCZOS if can_iterate and size > 100 * wanted + 4000 else square]
+    return _dense_solvers(source, square, k, scale, can_iterate)
 
-    cells = source.stored
-    plans: list[tuple[float, list[Solver]]] = []
-    if square is COVARIANCE and source.byte_window() is not None:
-        share = 0.5 if choose_tile(source.n_rows, p) is None else 0.2
-        plans.append((share * cells * size + decompose, [square]))
-    else:
-        plans.append((cells * size + decompose, [square]))
-    rough = cells * (size / 2 + 70) + decompose
-    uncorrected = source.single and square is COVARIANCE
-    corrected = (
-        rough + cells * (4.6 * wanted + (90 if square is COVARIANCE else 250)) + decompose / 3
-    )
-    iterated = 5.5 * cells * (3.5 * wanted + 100)
-    if k is None or 8 * (k + 2) > size:
-        return [MIXED, square] if uncorrected and rough < plans[0][0] else [square]
-    if min(rough if uncorrected else corrected, iterated) > plans[0][0]:
+
+def _dense_solvers(
+    source: DenseSource, square: Solver, k: int | None, scale: bool, can_iterate: bool
+) -> list[Solver]:
+    cells, size, tall = source.stored, min(source.values.shape), square is COVARIANCE
+    exact = cells * (1.04 * size + 55)
+    if tall and source.byte_window() is not None:
+        exact *= 0.5 if choose_tile(*source.values.shape) is None else 0.2
+    rough = cells * (0.53 * size + (55 if tall else 110))
+    uncorrected = source.single and tall
+    if k is None or 6 * k > size:
+        return [MIXED, square] if uncorrected and rough < exact else [square]
+    if not uncorrected:
+        rough += cells * (4.1 * k + 35 if tall else 6.5 * k + 100)
+
+    def iterated(flat: bool) -> float:
+        """Less the decomposition, which the other two need."""
+        passes = cells * (70 * k + 2000 if flat else 20 * k + 330) * (1.0 if tall else 1.4)
+        return passes - min(decomposition_costs(size, k, flat)) / 2 if can_iterate else np.inf
+
+    if min(rough, iterated(False)) > exact:
         return [square]
-
-    steepness, falloff = _sample_spectrum(source, k, scale)
-    if steepness > STEEPEST or (uncorrected and steepness * size > 0.01):
-        plans.append((rough if uncorrected else corrected, [MIXED, square]))
-    cost, solvers = min(plans, key=lambda plan: plan[0])
-    if falloff > 0.7:
-        iterated = 5.0 * cells * steps_if_flat
-    if can_iterate and iterated < cost:
-        budget = 1.5 * cost / (5.0 * cells)
+    may_iterate = iterated(False) < (rough if uncorrected else exact)
+    steepness, falloff = _sample_spectrum(source, k, 2 * k + 16 if may_iterate else k, scale)
+    mends = steepness > STEEPEST or (uncorrected and steepness * size > 0.01)
+    cost, solvers = (rough, [MIXED, square]) if mends and rough < exact else (exact, [square])
+    if may_iterate and iterated(flat=falloff > 0.7) < cost:
+        budget = 1.5 * (cost + min(decomposition_costs(size, k, flat=True))) / (7.0 * cells)
         return [Solver(LANCZOS.name, partial(iterative, budget=budget)), *solvers]
     return solvers
 
 
-def _sample_spectrum(source: Resident, k: int, scale: bool) -> tuple[float, float]:
+def _sample_spectrum(source: Resident, k: int, later: int, scale: bool) -> tuple[float, float]:
     """From a few rows: the kth eigenvalue over the first, and a later one over the kth."""
-    later = 2 * k + 16
     with np.errstate(all="ignore"):
         rows = source.sample(min(2 * later + 64, max(later + 8, 4_000_000 // source.n_features)))
         rows -= rows.mean(axis=0)

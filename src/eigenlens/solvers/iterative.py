@@ -9,7 +9,7 @@ import numpy as np
 from eigenlens.core.centring import EPSILON
 from eigenlens.core.memory import require_memory
 from eigenlens.core.spectrum import Spectrum
-from eigenlens.solvers.krylov import basis_size, count_firm, lanczos
+from eigenlens.solvers.krylov import basis_size, block_size, count_firm, lanczos
 from eigenlens.solvers.problem import Problem, Side, Solve, smaller_side
 from eigenlens.sources import is_sparse
 from eigenlens.sources.base import Resident
@@ -24,7 +24,7 @@ def _solve(side: Side, budget: float, k: int) -> Spectrum | None:
     source = side.source
     cells = side.problem.moments.rows * source.n_features
     if isinstance(source, Resident):
-        cells, block = source.stored, 8 if is_sparse(source.values) else 16
+        cells, block = source.stored, 8 if is_sparse(source.values) else block_size(k)
     else:
         block = max(32, k)  # each pass reads files or crosses a network
     require_memory(

@@ -8,7 +8,9 @@ from functools import partial
 import numpy as np
 
 from eigenlens.core.centring import EPSILON
+from eigenlens.kernels.cpu import register_bytes
 from eigenlens.kernels.threads import (
+    blas_for,
     check_stopped,
     interruptible,
     parallel_map,
@@ -28,8 +30,14 @@ def all_eigenpairs(matrix: np.ndarray) -> Pairs:
     if len(matrix) > 1000:
         values, vectors = interruptible(lambda: np.linalg.eigh(matrix))
     else:
-        values, vectors = np.linalg.eigh(matrix)
+        with blas_for(9 * len(matrix) ** 3):
+            values, vectors = np.linalg.eigh(matrix)
     return values[::-1].copy(), vectors[:, ::-1].copy()
+
+
+def block_size(k: int) -> int:
+    """Vectors per product: the fewest that keep up with memory, since each step then gains most."""
+    return register_bytes() // (8 if k <= 3 else 4)
 
 
 def basis_size(k: int, block: int) -> int:
@@ -44,7 +52,6 @@ def lanczos(
     angle: float,
     block: int,
     cost: float,
-    start: np.ndarray | None = None,
     budget: float = np.inf,
     deflated: float = 0.0,
 ) -> Pairs | None:
@@ -58,13 +65,13 @@ def lanczos(
         if size <= basis_size(k, block) + block:
             values, vectors = all_eigenpairs(apply(np.eye(size)))
             return values[:k], vectors[:, :k]
-        converged = partial(_converged, k, angle, deflated)
+        excess = partial(_excess, k, angle, deflated)
         with serial_blas():  # its idle threads would spin against ours
-            pairs = _iterate(apply, size, k, converged, block, cost, start, budget)
+            pairs = _iterate(apply, size, k, excess, block, cost, budget)
         # A block finds no more copies of a repeated eigenvalue than it has vectors.
         if pairs is None or _most_copies(pairs[0]) < block:
             return pairs
-        block, start = 2 * _most_copies(pairs[0]), None
+        block = 2 * _most_copies(pairs[0])
 
 
 def _most_copies(values: np.ndarray) -> int:
@@ -77,20 +84,18 @@ def _iterate(
     apply: Apply,
     size: int,
     k: int,
-    converged: Callable[[np.ndarray, np.ndarray], bool],
+    excess: Callable[[np.ndarray, np.ndarray], float],
     block: int,
     cost: float,
-    start: np.ndarray | None,
     budget: float,
 ) -> Pairs | None:
     random = np.random.default_rng(0)
     capacity = basis_size(k, block)
     basis = np.empty((capacity, size))  # orthonormal rows
     projected = np.zeros((capacity, capacity))
-    first = random.standard_normal((block, size)) if start is None else start.T
-    fresh = _orthonormal(first, basis[:0], random)
+    fresh = _orthonormal(random.standard_normal((block, size)), basis[:0], random)
     used = coupled = applied = 0
-    unchecked_work = 0.0
+    unchecked_work, digits_to_go = 0.0, 1.0
     while applied < budget:
         check_stopped()
         newest = slice(used, used + block)
@@ -104,12 +109,14 @@ def _iterate(
 
         is_full = used + block > capacity
         unchecked_work += block * (cost + 4 * used * size)
-        if not is_full and (used < k + block or unchecked_work < 40 * used**3):
+        # A check costs about 20 * used**3, and is made less often while the end is far off.
+        if not is_full and (used < k + block or unchecked_work < 30 * used**3 * (1 + digits_to_go)):
             continue
         unchecked_work = 0.0
         values, rotation = all_eigenpairs(projected[:used, :used])
         residuals = np.linalg.norm((fresh @ rest.T) @ rotation[newest], axis=0)
-        if converged(values, residuals):
+        digits_to_go = np.log10(np.clip(excess(values, residuals), 1, 1e8))
+        if not digits_to_go:
             return values[:k], _combine(rotation[:, :k].T, basis[:used]).T
         if is_full:
             kept = k + (used - k) // 3
@@ -130,16 +137,17 @@ def _error_scale(values: np.ndarray, deflated: float) -> float:
     return float(abs(values[0]) ** 0.5 * max(abs(values[0]), deflated) ** 0.5)
 
 
-def _converged(
+def _excess(
     k: int, angle: float, deflated: float, values: np.ndarray, residuals: np.ndarray
-) -> bool:
-    floor = 4 * EPSILON * _error_scale(values, deflated)
+) -> float:
+    """The worst residual, over what it may be."""
+    floor = max(4 * EPSILON * _error_scale(values, deflated), 1e-300)
     if (firm := count_firm(values, deflated)) < k:  # the rest will be sought across these
-        return bool(residuals[:firm].max() <= floor)
+        return float(residuals[:firm].max() / floor)
     # A vector errs toward the eigenvectors not yet found, so its gap is the distance to those.
     unfound = k + np.argmax(residuals[k:] > 1e-4 * values[k:])
     gaps = np.maximum(values[:k] - values[unfound] - residuals[unfound], 1e-2 * values[:k])
-    return bool((residuals[:k] <= np.maximum(angle * gaps, floor)).all())
+    return float((residuals[:k] / np.maximum(angle * gaps, floor)).max())
 
 
 def _orthonormal(rows: np.ndarray, basis: np.ndarray, random: np.random.Generator) -> np.ndarray:

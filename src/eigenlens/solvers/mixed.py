@@ -1,7 +1,7 @@
 """The square matrix from float32 products, at twice the speed, corrected in float64.
 
-One float64 pass measures the matrix's error on the axes found. With that taken off, what is
-left acts only on the distance those axes then move, so the result's error is second order.
+One float64 pass gives the true residuals of the axes found, and a Newton step takes them off. The
+rough matrix then acts only on the length of that step, so the result's error is second order.
 """
 
 from __future__ import annotations
@@ -12,14 +12,16 @@ import numpy as np
 
 from eigenlens.core.moments import diagonal
 from eigenlens.core.spectrum import Spectrum
-from eigenlens.kernels.threads import spans
+from eigenlens.kernels.threads import check_stopped, serial_blas
 from eigenlens.solvers.covariance import live_part
+from eigenlens.solvers.krylov import all_eigenpairs
 from eigenlens.solvers.problem import ColumnSide, Problem, Side, Solve, smaller_side
 from eigenlens.solvers.square import Square
 
 ROUGH_ERROR = 1e-6  # bounds an entry's relative error, even where equal values round alike
 STEEPEST = 3e-6  # the smallest share of the first eigenvalue that the correction can mend
-_SPARE_AXES = 2  # lets the kth component swap places with a close neighbour
+_LEAST_SPARE_AXES = 2  # lets the kth component swap places with a close neighbour
+_MOST_STEPS = 60
 
 
 def mixed(problem: Problem) -> Solve:
@@ -30,40 +32,90 @@ def mixed(problem: Problem) -> Solve:
         matrix = side.source.rough_scatter(problem.centring)
         if side.size < len(matrix):
             matrix = live_part(matrix, side.live)
-    return partial(_solve, Square(matrix, problem.open_ended), side)
+    square = Square(matrix, problem.open_ended)
+    if square.size > 1500 and square.is_flat and not side.source.single:
+        # It will take many products, and float32 blurs none of its eigenvalues.
+        square = Square(matrix.astype(np.float32), problem.open_ended)
+    return partial(_solve, square, side)
 
 
 def _solve(square: Square, side: Side, k: int) -> Spectrum | None:
     single = side.source.single
-    count = min(k + _SPARE_AXES, side.problem.rank_bound)
-    values, vectors = square.leading(count, angle=1e-5)
+    count = k + _LEAST_SPARE_AXES
+    count = min(count + -count % 4, side.problem.rank_bound)  # a vector register holds four
+    values, vectors = (part.astype(np.float64) for part in square.leading(count, angle=1e-5))
     if single and isinstance(side, ColumnSide):
         allowed = values * np.where(values > 1e-4 * values[0], 1e-4, 1e-3)
         squares = diagonal(square.matrix)
         rest = squares.sum() - values[:k].sum() if k < side.problem.rank_bound else np.inf
         if min(allowed[:k].min(), 1e-3 * rest) > ROUGH_ERROR * squares.max():
             return side.spectrum(values[:k], vectors[:, :k], complete=False)
-    if values[k - 1] < STEEPEST * values[0] or 8 * count > square.size:
+    if values[k - 1] < STEEPEST * values[0] or 4 * count > square.size or count == k:
         return None
     angle, variance_error = (1e-4, 1e-5) if single else (3e-7, 1e-10)
     for _ in range(2):
-        _correct(square, vectors, side.apply(vectors))
-        measured = vectors
-        values, vectors = Square(square.matrix).leading(count, angle, start=measured)
-        drift = np.linalg.norm(vectors - measured @ (measured.T @ vectors), axis=0)[:k]
-        residuals = 0.1 * ROUGH_ERROR * values[0] * drift
-        gaps = np.maximum(values[:k] - values[-1], 1e-2 * values[:k])
-        if (residuals <= angle * gaps).all() and (
-            residuals * drift <= variance_error * values[:k]
-        ).all():
+        image = side.apply(vectors)
+        with serial_blas():
+            values, vectors, image = _rayleigh_ritz(vectors, image)
+            gaps = values[:k] - values[-1]
+            allowed = np.minimum(
+                angle * np.maximum(gaps, 1e-2 * values[:k]),
+                np.sqrt(variance_error * values[:k]) * np.sqrt(gaps),
+            )
+            residuals = image[:, :k] - vectors[:, :k] * values[:k]
+            steps = _newton_steps(square, values[:k], vectors, residuals, allowed / 2)
+            if steps is None:
+                return None
+            vectors[:, :k] += steps
+            image[:, :k] += square.apply(steps)
+            values, vectors, _ = _rayleigh_ritz(vectors, image)
+        drift = np.linalg.norm(steps, axis=0)
+        unseen = 0.1 * ROUGH_ERROR * values[0] * drift  # the rough matrix's error on the step
+        if (unseen <= allowed / 2).all() and (unseen * drift <= variance_error * values[:k]).all():
             return side.spectrum(values[:k], vectors[:, :k], complete=False)
     return None
 
 
-def _correct(square: Square, vectors: np.ndarray, image: np.ndarray) -> None:
-    """The least symmetric change, in place, after which `matrix @ vectors` is `image`."""
-    error = image - square.apply(vectors)
-    error -= vectors @ (vectors.T @ error) / 2
-    left, right = np.hstack([error, vectors]), np.hstack([vectors, error]).T
-    for rows in spans(square.size, 256):
-        square.matrix[rows] += left[rows] @ right
+def _rayleigh_ritz(
+    vectors: np.ndarray, image: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The best eigenpairs in the span of nearly orthonormal `vectors`, and their image."""
+    straighten = np.linalg.inv(np.linalg.cholesky(vectors.T @ vectors)).T
+    projected = straighten.T @ (vectors.T @ image) @ straighten
+    values, rotation = all_eigenpairs((projected + projected.T) / 2)
+    rotation = straighten @ rotation
+    return values, vectors @ rotation, image @ rotation
+
+
+def _newton_steps(
+    square: Square,
+    values: np.ndarray,
+    vectors: np.ndarray,
+    residuals: np.ndarray,
+    allowed: np.ndarray,
+) -> np.ndarray | None:
+    """Solve `(value - matrix) @ step = residual` across `vectors`, by conjugate gradients.
+
+    None if a residual stays above what is allowed, as it does among equal eigenvalues.
+    """
+    residuals = (residuals - vectors @ (vectors.T @ residuals)) / values
+    steps, directions = np.zeros_like(residuals), residuals.copy()
+    squares = np.vecdot(residuals.T, residuals.T)
+    for _ in range(_MOST_STEPS):
+        check_stopped()
+        active = np.flatnonzero(squares > (allowed / values) ** 2)
+        if not len(active):
+            return steps
+        direction = directions[:, active]
+        image = direction - square.apply(direction) / values[active]
+        image -= vectors @ (vectors.T @ image)
+        curvature = np.vecdot(direction.T, image.T)
+        if not (curvature > 0).all():
+            break
+        lengths = squares[active] / curvature
+        steps[:, active] += direction * lengths
+        residuals[:, active] = left = residuals[:, active] - image * lengths
+        following = np.vecdot(left.T, left.T)
+        directions[:, active] = left + direction * (following / squares[active])
+        squares[active] = following
+    return None

@@ -6,6 +6,7 @@ its rounding error, that doubtful tail alone is measured again from the data.
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,16 +15,35 @@ from eigenlens.core.arrays import beside, namespace, to_host
 from eigenlens.core.centring import EPSILON
 from eigenlens.core.moments import diagonal
 from eigenlens.core.spectrum import Spectrum
+from eigenlens.kernels.products import choose_product
 from eigenlens.kernels.threads import parallel_map, shares
-from eigenlens.solvers.krylov import RESOLVED, Apply, Pairs, all_eigenpairs, count_firm, lanczos
+from eigenlens.solvers.krylov import (
+    RESOLVED,
+    Apply,
+    Pairs,
+    all_eigenpairs,
+    block_size,
+    count_firm,
+    lanczos,
+)
 from eigenlens.solvers.problem import Side
 
-_BLOCK = 16
 _NOISE = 64 * EPSILON  # of a matrix entry, relative to its row's and column's lengths
 
 
-def prefers_lanczos(size: int, k: int) -> bool:
-    return size >= 6 * k + 280
+def lanczos_steps(k: int, flat: bool) -> int:
+    """About how many vectors Lanczos multiplies, on a flat spectrum or on one that falls."""
+    return 12 * k + 300 if flat else 4 * k + 100
+
+
+def decomposition_costs(size: int, k: int, flat: bool) -> tuple[float, float]:
+    """Of k pairs by Lanczos, and of all by LAPACK, in float64 BLAS flops, fitted to timings."""
+    return lanczos_steps(k, flat) * (3.0 * size**2 + 25 * size * k + 4e6), 9.0 * size**3
+
+
+def prefers_lanczos(size: int, k: int, flat: bool = False) -> bool:
+    partly, in_full = decomposition_costs(size, k, flat)
+    return size >= 6 * k and partly < in_full
 
 
 class Square:
@@ -38,19 +58,34 @@ class Square:
     def apply(self, vectors: np.ndarray) -> np.ndarray:
         if not self.on_host:
             return to_host(self.matrix @ beside(self.matrix, vectors))
-        cuts = shares(self.size, 20_000_000 // (self.size * vectors.shape[1]) + 1)
-        return np.vstack(parallel_map(lambda rows: self.matrix[rows] @ vectors, cuts))
+        width, dtype = vectors.shape[1], self.matrix.dtype
+        vectors = np.ascontiguousarray(vectors, dtype)
+        image, zeros = np.empty((self.size, width), dtype), np.zeros(width, dtype)
+        add_product = choose_product(4 * self.size**2, width, dtype)  # seldom applied only once
+        parallel_map(
+            lambda rows: add_product(self.matrix[rows], vectors, zeros, image[rows]),
+            shares(self.size, 3_000_000 // (self.size * width) + 1),
+        )
+        return image.astype(np.float64, copy=False)
 
-    def leading(self, k: int, angle: float = 1e-10, start: np.ndarray | None = None) -> Pairs:
-        if self._all is None and not self._in_full and prefers_lanczos(self.size, k):
+    @cached_property
+    def is_flat(self) -> bool:
+        """Whether the eigenvalues' root mean square is within a few times their mean."""
+        mean = float(diagonal(self.matrix).mean())
+        if not (self.on_host and 1e-15 < mean < 1e15):
+            return False
+        return bool(np.einsum("ij,ij", self.matrix, self.matrix) < 9 * self.size * mean**2)
+
+    def leading(self, k: int, angle: float = 1e-10) -> Pairs:
+        may_iterate = self._all is None and not self._in_full and prefers_lanczos(self.size, k)
+        if may_iterate and (prefers_lanczos(self.size, k, flat=True) or not self.is_flat):
             pairs = lanczos(
                 self.apply,
                 self.size,
                 k,
                 angle=angle,
-                block=_BLOCK if start is None else k,
-                cost=2 * self.size**2,
-                start=start,
+                block=block_size(k) if self.size > 1400 else 8,
+                cost=self.size**2 * (self.matrix.itemsize / 4 if self.on_host else 2),
                 budget=self.size,
             )
             if pairs is not None:

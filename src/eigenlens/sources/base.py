@@ -61,6 +61,7 @@ class Resident(Source):
 
     n_rows: int
     stored: int  # entries that a pass reads
+    shifts_all_alike = True  # whether moving every column's origin costs no more than moving one
 
     def __init__(self, values: Any, weights: np.ndarray | None, place: Place) -> None:
         self.values, self.weights, self.place = values, weights, place
@@ -155,7 +156,8 @@ class Resident(Source):
         sample.sort(axis=0)
         middle = sample[len(sample) // 2]
         spreads = 0.75 if len(sample) > 16 else 3.0
-        return np.where(np.abs(middle) > spreads * (sample[-1] - sample[0]), middle, 0.0)
+        far = np.abs(middle) > spreads * (sample[-1] - sample[0])
+        return middle if self.shifts_all_alike and far.any() else np.where(far, middle, 0.0)
 
     def _units(self, origin: np.ndarray, unit: np.ndarray, squares: np.ndarray) -> np.ndarray:
         """Units for columns whose squares overflowed, or may have vanished."""
