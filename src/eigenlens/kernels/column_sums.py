@@ -7,9 +7,8 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 
-from eigenlens.kernels.assembler import Assembler, assemble, real_type
+from eigenlens.kernels.assembler import Assembler, assemble, vector_type
 
 _LANES = 8
 _ROWS = 8  # added up in registers before the totals in memory are touched
@@ -20,28 +19,28 @@ def column_sums(block: np.ndarray, origin: np.ndarray) -> np.ndarray:
     assert block.dtype in (np.float32, np.float64) and block.strides[1] == block.itemsize
     totals = np.zeros((3, block.shape[1]))
     totals[2] = origin
-    _kernel(block.itemsize)(block.ctypes.data, *block.shape, block.strides[0], totals.ctypes.data)
+    _kernel(block.dtype)(block.ctypes.data, *block.shape, block.strides[0], totals.ctypes.data)
     return totals[:2]
 
 
 @cache
-def _kernel(itemsize: int) -> Callable[..., None]:
-    return assemble(partial(_emit, itemsize), 5)
+def _kernel(dtype: np.dtype) -> Callable[..., None]:
+    return assemble(partial(_emit, dtype), 5)
 
 
 def _emit(
-    itemsize: int, code: Assembler, block: Any, n_rows: Any, width: Any, stride: Any, totals: Any
+    dtype: np.dtype, code: Assembler, block: Any, n_rows: Any, width: Any, stride: Any, totals: Any
 ) -> None:
     def add_columns(first_row: Any, lanes: int, column: Any) -> None:
-        given, wide = (ir.VectorType(real_type(size), lanes) for size in (itemsize, 8))
+        given, wide = vector_type(dtype, lanes), vector_type(np.float64, lanes)
         places = [code.offset(totals, code.offset(column, width, i), 8) for i in range(3)]
         *so_far, origin = (code.read(place, wide) for place in places)
 
         def add_row(row: Any, sums: Any, squares: Any) -> list[Any]:
             values = code.read(
-                code.offset(code.offset(block, row, stride), column, itemsize), given
+                code.offset(code.offset(block, row, stride), column, dtype.itemsize), given
             )
-            steps = code.fsub(code.fpext(values, wide), origin)
+            steps = code.fsub(code.convert(values, np.float64), origin)
             return [code.fadd(sums, steps), code.multiply_add(steps, steps, squares)]
 
         last_row = code.least(code.offset(first_row, _ROWS), n_rows)

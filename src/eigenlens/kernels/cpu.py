@@ -1,37 +1,31 @@
-"""Which vector instructions this CPU offers."""
+"""Which vector instructions this CPU offers, and the register tiles that suit them."""
 
 from __future__ import annotations
 
-import os
-import platform
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 
 @dataclass(frozen=True)
 class Tile:
-    """A register tile of int32 sums: `rows` by `vectors` registers of `lanes` each."""
+    """Sums that stay in registers: `rows` by `vectors` registers, each of `lanes` words."""
 
-    feature: str
-    intrinsic: str
+    word: np.dtype
     lanes: int
     rows: int
     vectors: int
-    depth: int  # data rows packed into one 32-bit word
-
-    @property
-    def panel(self) -> int:
-        return self.lanes * self.vectors
+    depth: int = 1  # values packed into one integer word
+    intrinsic: str = ""  # the instruction that multiplies such words
 
 
-TILES = {
-    tile.feature: tile
-    for tile in (
-        Tile("avx512vnni", "llvm.x86.avx512.vpdpbusd.512", lanes=16, rows=8, vectors=3, depth=4),
-        Tile("avxvnni", "llvm.x86.avx512.vpdpbusd.256", lanes=8, rows=4, vectors=3, depth=4),
-        Tile("avx2", "llvm.x86.avx2.pmadd.wd", lanes=8, rows=4, vectors=2, depth=2),
-    )
+_INT32 = np.dtype(np.int32)
+BYTE_TILES = {  # by CPU feature, best first
+    "avx512vnni": Tile(_INT32, 16, 8, 3, depth=4, intrinsic="llvm.x86.avx512.vpdpbusd.512"),
+    "avxvnni": Tile(_INT32, 8, 4, 3, depth=4, intrinsic="llvm.x86.avx512.vpdpbusd.256"),
+    "avx2": Tile(_INT32, 8, 4, 2, depth=2, intrinsic="llvm.x86.avx2.pmadd.wd"),
 }
 
 
@@ -49,21 +43,19 @@ def register_bytes() -> int:
     return 64 if host_features().get("avx512f") else 32
 
 
-@cache
-def supported_tiles() -> tuple[Tile, ...]:
-    """Best first. None where Numba has been told to target some other CPU, or not to compile."""
-    overrides = ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES", "NUMBA_ENABLE_AVX", "NUMBA_DISABLE_JIT")
-    if platform.machine().lower() not in ("x86_64", "amd64") or os.environ.keys() & overrides:
-        return ()
-    return tuple(tile for tile in TILES.values() if host_features().get(tile.feature))
+def byte_tile() -> Tile | None:
+    return next((tile for name, tile in BYTE_TILES.items() if host_features().get(name)), None)
 
 
-@cache
-def fastest_tile() -> Tile | None:
-    """The tile to use, or None where float32 BLAS is as fast."""
-    if not supported_tiles():
+def float_tile(dtype: Any, width: int | None = None) -> Tile | None:
+    """The tile that wastes least on `width` columns. None off x86, where BLAS is left to it."""
+    if not host_features().get("fma"):
         return None
-    from llvmlite import binding
-
-    # The first Zen multiplies 16-bit integers no faster than it does floats.
-    return None if binding.get_host_cpu_name() == "znver1" else supported_tiles()[0]
+    word, registers = np.dtype(dtype), register_bytes() // 2
+    lanes = register_bytes() // word.itemsize
+    vectors = 3
+    if width is not None:
+        lanes = min(lanes, 1 << width.bit_length() - 1)
+        needed, counts = -(-width // lanes), (3, 4, 5, 2) if registers == 32 else (3, 2)
+        vectors = needed if needed < 3 else min(counts, key=lambda count: -needed % count)
+    return Tile(word, lanes, min(8, (registers - 1 - vectors) // vectors), vectors)

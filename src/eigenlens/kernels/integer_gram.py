@@ -6,8 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from eigenlens.kernels.compiler import worth_compiling
-from eigenlens.kernels.cpu import Tile, fastest_tile
+from eigenlens.kernels.cpu import Tile
 from eigenlens.kernels.gram import Loader, gram
 from eigenlens.kernels.threads import blas_for
 
@@ -31,10 +30,6 @@ def byte_window(sample: np.ndarray) -> int | None:
     return max(start, 0) if low >= 0 else start
 
 
-def choose_tile(n_rows: int, width: int) -> Tile | None:
-    return fastest_tile() if worth_compiling(n_rows * width**2 * 5e-12) else None
-
-
 def integer_gram(
     values: np.ndarray, low: int, tile: Tile | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
@@ -47,13 +42,10 @@ def integer_gram(
         if tile is None:
             low += 128
             new_loader = partial(_float_loader, values, low - 128)
-            sums, products = gram(new_loader, n_rows, width, _EXACT_FLOAT32_ROWS)
+            sums, products = gram(new_loader, n_rows, width, _EXACT_FLOAT32_ROWS, None)
         else:
-            from eigenlens.kernels.integer_tiles import tiled_gram
-
-            sums, products = tiled_gram(
-                lambda: partial(_as_bytes, values, low), n_rows, width, tile
-            )
+            load = partial(_as_bytes, values, low)
+            sums, products = gram(lambda: load, n_rows, width, 1024 * (1 + 256 // width), tile)
     except _NotBytes:
         return None
     origin = np.round(sums / n_rows)

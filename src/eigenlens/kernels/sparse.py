@@ -9,7 +9,7 @@ import numpy as np
 
 from eigenlens.kernels.buffers import aligned_zeros
 from eigenlens.kernels.compiler import worth_compiling
-from eigenlens.kernels.gram import gram, mirror_upper
+from eigenlens.kernels.gram import gram, gram_tile, mirror_upper
 from eigenlens.kernels.threads import parallel_map, shares, spans, thread_count
 
 _ENTRIES_PER_BLOCK = 150_000  # a block's entries are read many times, so they must stay in cache
@@ -29,9 +29,11 @@ def sparse_gram(matrix: Any) -> np.ndarray:
     n_rows, width = matrix.shape
     pairs = pair_count(matrix)
     if pairs > n_rows * (_DENSE_ABOVE * width) ** 2 / 2:
-        return gram(
-            lambda: lambda rows: matrix[rows].toarray().astype(np.float64), n_rows, width, 1024
-        )[1]
+
+        def load(rows: slice) -> np.ndarray:
+            return matrix[rows].toarray().astype(np.float64, copy=False)
+
+        return gram(lambda: load, n_rows, width, 1024, gram_tile(n_rows, width, np.float64))[1]
     if not worth_compiling(pairs * 4e-9):
         wide = matrix.astype(np.float64, copy=False)
         return (wide.T @ wide).toarray()

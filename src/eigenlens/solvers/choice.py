@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from eigenlens.core.memory import fits, require_memory
-from eigenlens.kernels.integer_gram import choose_tile
+from eigenlens.kernels.gram import gram_tile
 from eigenlens.kernels.sparse import pair_count
 from eigenlens.kernels.threads import serial_blas
 from eigenlens.solvers.covariance import covariance
@@ -83,7 +83,7 @@ def _dense_solvers(
     cells, size, tall = source.stored, min(source.values.shape), square is COVARIANCE
     exact = cells * (1.04 * size + 55)
     if tall and source.byte_window() is not None:
-        exact *= 0.5 if choose_tile(*source.values.shape) is None else 0.2
+        exact *= 0.5 if gram_tile(source.n_rows, size, np.uint8) is None else 0.2
     rough = cells * (0.53 * size + (55 if tall else 110))
     uncorrected = source.single and tall
     if k is None or 6 * k > size:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from eigenlens.core.centring import Centring
-from eigenlens.kernels.gram import Loader
+from eigenlens.kernels.gram import Loader, block_rows, gram, gram_tile
 from eigenlens.kernels.threads import parallel_map, shares, spans
 
 Result = TypeVar("Result")
@@ -16,6 +17,7 @@ Blocks = Iterator[tuple[slice, np.ndarray]]
 
 BLOCK_CELLS = 262144  # fewer would fit a nearer cache, but threads would queue for the GIL
 LEAST_CELLS_PER_THREAD = 250_000
+FLOATS = (np.float32, np.float64)
 
 
 def is_by_column(values: np.ndarray) -> bool:
@@ -48,6 +50,22 @@ def scan_rows(
         return scan((rows, load(rows)) for rows in spans(share.stop, depth, share.start))
 
     return parallel_map(run, shares(n_rows, LEAST_CELLS_PER_THREAD // width + 1))
+
+
+def scatter(
+    values: np.ndarray,
+    origin: np.ndarray,
+    factor: np.ndarray | None,
+    roots: np.ndarray | None,
+    dtype: Any = np.float64,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Weighted column sums and the Gram matrix of the blocks that `row_loader` gives."""
+    n_rows, width = values.shape
+    depth, tile = block_rows(n_rows, width), gram_tile(n_rows, width, dtype)
+    if tile is not None and factor is None and roots is None and values.dtype in FLOATS:
+        return gram(lambda: values.__getitem__, n_rows, width, depth, tile, origin)
+    new_loader = partial(row_loader, values, depth, origin, factor, roots, dtype)
+    return gram(new_loader, n_rows, width, depth, tile, row_factors=roots)
 
 
 def row_loader(

@@ -11,21 +11,22 @@ import numpy as np
 from eigenlens.core.centring import Centring
 from eigenlens.core.moments import Moments
 from eigenlens.kernels.compiler import worth_assembling
-from eigenlens.kernels.gram import block_rows, gram
-from eigenlens.kernels.integer_gram import byte_window, choose_tile, integer_gram
+from eigenlens.kernels.gram import block_rows, gram, gram_tile
+from eigenlens.kernels.integer_gram import byte_window, integer_gram
 from eigenlens.kernels.products import AddProduct, add_by_blas, choose_product, product
 from eigenlens.kernels.threads import parallel_map, shares, spans
 from eigenlens.sources.base import Place, Resident
 from eigenlens.sources.blocks import (
     BLOCK_CELLS,
+    FLOATS,
     LEAST_CELLS_PER_THREAD,
     Blocks,
     Result,
     column_loader,
     is_by_column,
     is_ready,
-    row_loader,
     scan_rows,
+    scatter,
 )
 
 _SMALL_CELLS = 32768
@@ -56,14 +57,16 @@ class DenseSource(Resident):
                 block = self.values - origin
                 offset = np.ones(self.n_rows) @ block / self.n_rows
                 block -= offset
-                scatter = block.T @ block
-            if all(1e-200 < square < 1e200 for square in scatter.diagonal().tolist()):
+                products = block.T @ block
+            if all(1e-200 < square < 1e200 for square in products.diagonal().tolist()):
                 return Moments(
-                    self.n_rows, self.n_rows, origin, offset, np.ones(len(origin)), scatter
+                    self.n_rows, self.n_rows, origin, offset, np.ones(len(origin)), products
                 )
         low = self.byte_window() if full else None
         if low is not None:
-            exact = integer_gram(self.values, low, choose_tile(self.n_rows, self.n_features))
+            exact = integer_gram(
+                self.values, low, gram_tile(self.n_rows, self.n_features, np.uint8)
+            )
             if exact is not None:
                 origin, sums, products = exact
                 unit = np.ones(self.n_features)
@@ -73,16 +76,14 @@ class DenseSource(Resident):
     def _products(self, origin: np.ndarray, unit: np.ndarray, full: bool) -> tuple[np.ndarray, Any]:
         factor = None if (unit == 1).all() else 1 / unit
         if full:
-            depth = block_rows(self.n_rows, self.n_features)
-            new_loader = partial(row_loader, self.values, depth, origin, factor, self.roots)
-            return gram(new_loader, self.n_rows, self.n_features, depth, self.roots)
+            return scatter(self.values, origin, factor, self.roots)
         sums, squares = np.sum(self._column_sums(origin, factor), axis=0)
         return sums, squares
 
     def _column_sums(self, origin: np.ndarray, factor: np.ndarray | None) -> list[Any]:
         """Each thread's sums and squares."""
         values = self.values
-        plain = factor is None and self.roots is None and values.dtype in (np.float32, np.float64)
+        plain = factor is None and self.roots is None and values.dtype in FLOATS
         if plain and values.strides[1] == values.itemsize and worth_assembling(5e-10 * self.stored):
             from eigenlens.kernels.column_sums import column_sums
 
@@ -168,19 +169,19 @@ class DenseSource(Resident):
 
     def row_gram(self, centring: Centring, dtype: type = np.float64) -> np.ndarray:
         depth = block_rows(self.n_features, self.n_rows)
-        new_loader = partial(column_loader, self.values, depth, centring, self.roots, dtype)
-        return gram(new_loader, self.n_features, self.n_rows, depth)[1]
+        tile = gram_tile(self.n_features, self.n_rows, dtype)
+        loaded = dtype if tile is None else np.float64  # a tile converts as it packs
+        new_loader = partial(column_loader, self.values, depth, centring, self.roots, loaded)
+        return gram(new_loader, self.n_features, self.n_rows, depth, tile)[1]
 
     def rough_scatter(self, centring: Centring) -> np.ndarray:
         """`A.T @ A` from float32 products, which run at twice the speed."""
-        depth = block_rows(self.n_rows, self.n_features)
         mean = centring.origin + centring.offset
         near = mean.astype(np.float32) if self.single else mean
         plain = 1e-20 < centring.squares.max() < 1e20 and not centring.rescales
         unit = 1.0 if plain else centring.squares.max() ** 0.5
         factor = None if plain else centring.factor / unit
-        new_loader = partial(row_loader, self.values, depth, near, factor, self.roots, np.float32)
-        products = gram(new_loader, self.n_rows, self.n_features, depth)[1]
+        products = scatter(self.values, near, factor, self.roots, np.float32)[1]
         miss = (centring.origin - near + centring.offset) * (centring.factor / unit)
         weight = self.n_rows if self.weights is None else self.weights.sum()
         if weight * (miss @ miss) > 1e-9 * products.diagonal().max():
