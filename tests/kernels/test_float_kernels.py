@@ -6,7 +6,8 @@ import pytest
 from eigenlens.kernels import gram as gram_module
 from eigenlens.kernels.column_sums import column_sums
 from eigenlens.kernels.gram import gram
-from eigenlens.kernels.products import add_by_blas, add_by_tiles
+from eigenlens.kernels.product_tiles import add_by_tiles
+from eigenlens.kernels.products import add_by_blas
 
 LAYOUTS = {
     "C": np.ascontiguousarray,

@@ -54,7 +54,7 @@ def float_tile(dtype: Any, width: int | None = None) -> Tile | None:
     word, registers = np.dtype(dtype), register_bytes() // 2
     lanes = register_bytes() // word.itemsize
     vectors = 3
-    if width is not None:
+    if width is not None and width < 40 * lanes:
         lanes = min(lanes, 1 << width.bit_length() - 1)
         needed, counts = -(-width // lanes), (3, 4, 5, 2) if registers == 32 else (3, 2)
         vectors = needed if needed < 3 else min(counts, key=lambda count: -needed % count)

@@ -10,18 +10,53 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 
 from eigenlens.kernels.assembler import INDEX, Assembler, assemble, vector_type
-from eigenlens.kernels.cpu import Tile
+from eigenlens.kernels.cpu import Tile, register_bytes
 
-DEEPEST = 1024
+_PACKED_VECTORS = 6000  # of the right side at a time, to stay in the second-level cache
+_LEAST_CHUNK, _DEEPEST = 128, 1024
 _SCANNED = 16  # columns tested for zeros at once
 
 
+def add_by_tiles(
+    tile: Tile,
+    skips_zeros: bool,
+    left: np.ndarray,
+    right: np.ndarray,
+    base: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    (n_rows, depth), width, size = left.shape, out.shape[1], out.itemsize
+    assert left.dtype == right.dtype == base.dtype == out.dtype == tile.word
+    assert depth and width >= tile.lanes and right.shape == (depth, width) and len(out) == n_rows
+    assert base.shape in ((width,), out.shape)
+    assert width == 1 or base.strides[-1] == out.strides[1] == size
+    if right.strides[1] != size:
+        right = np.ascontiguousarray(right)
+    panel, room = tile.lanes * tile.vectors, _PACKED_VECTORS * register_bytes() // size
+    slab = panel * _even_step(-(-width // panel), room // min(depth, _LEAST_CHUNK) // panel)
+    chunk = _even_step(depth, min(_DEEPEST, room // slab))
+    packed = np.empty(slab * chunk + 64 // size, out.dtype)
+    _kernel(tile, skips_zeros and left.strides[1] == size)(
+        *(n_rows, width, depth, slab, chunk, packed.ctypes.data + 63 & -64),
+        *(left.ctypes.data, *left.strides),
+        *(right.ctypes.data, right.strides[0]),
+        *(base.ctypes.data, base.strides[0] if base.ndim == 2 else 0),
+        *(out.ctypes.data, out.strides[0]),
+    )
+
+
+def _even_step(length: int, most: int) -> int:
+    """The step up to `most` that covers `length` in the fewest and most equal parts."""
+    return -(-length // -(-length // most))
+
+
 @cache
-def product_kernel(tile: Tile, skips_zeros: bool) -> Callable[..., None]:
-    return assemble(partial(_emit, tile, skips_zeros), 13)
+def _kernel(tile: Tile, skips_zeros: bool) -> Callable[..., None]:
+    return assemble(partial(_emit, tile, skips_zeros), 15)
 
 
 def _emit(
@@ -29,9 +64,11 @@ def _emit(
     skips_zeros: bool,
     code: Assembler,
     n_rows: Any,
-    width: Any,  # the tile's lanes or more
+    width: Any,
     depth: Any,
-    chunk: Any,  # how much of the depth to take in one sweep over the rows, up to DEEPEST
+    slab: Any,  # columns of the right side that are packed for one sweep over the rows
+    chunk: Any,  # and how much of their depth
+    packed: Any,
     left: Any,
     left_stride: Any,
     left_step: Any,  # along a row; the other matrices' rows are contiguous
@@ -44,38 +81,54 @@ def _emit(
 ) -> None:
     """`out = base + left @ right`."""
     lanes, size, vector = tile.lanes, tile.word.itemsize, vector_type(tile.word, tile.lanes)
-    lane_numbers = ir.VectorType(ir.IntType(32), lanes)([*range(lanes)])
-    places = code.ptrtoint(code.alloca(INDEX, DEEPEST), INDEX)
+    panel, lane_numbers = (
+        lanes * tile.vectors,
+        ir.VectorType(ir.IntType(32), lanes)([*range(lanes)]),
+    )
+    places = code.ptrtoint(code.alloca(INDEX, _DEEPEST), INDEX)
     far_apart = code.greatest(left_stride, left_step)
 
-    def strip(first: Any, row: Any) -> None:
+    def columns_of(wanted: Any) -> list[Any]:
+        """Where a panel's vectors start. The last ones step back to fit."""
+        last = code.offset(width, -lanes)
+        return [code.least(code.offset(wanted, i * lanes), last) for i in range(tile.vectors)]
+
+    def packed_at(side: Any, wanted: Any, step: Any) -> list[Any]:
+        words = code.offset(code.mul(code.sub(wanted, side), chunk), step, panel)
+        start = code.offset(packed, words, size)
+        return [code.offset(start, i * lanes * size) for i in range(tile.vectors)]
+
+    def pack(side: Any, first: Any, step: Any, wanted: Any) -> None:
+        row = code.offset(right, code.add(first, step), right_stride)
+        for column, place in zip(columns_of(wanted), packed_at(side, wanted, step), strict=True):
+            code.write(place, code.read(code.offset(row, column, size), vector))
+
+    def strip(side: Any, end: Any, first: Any, steps: Any, row: Any) -> None:
         rows = [code.least(code.offset(row, i), code.offset(n_rows, -1)) for i in range(tile.rows)]
         starts = [code.offset(code.offset(left, r, left_stride), first, left_step) for r in rows]
         coming = code.offset(starts[0], 2 * tile.rows, left_stride)
-        steps = code.least(chunk, code.sub(depth, first))
         if skips_zeros:
             steps = _list_nonzero(code, tile, starts, steps, places)
         fresh = code.icmp_signed("==", first, INDEX(0))
         so_far = code.select(fresh, base, out), code.select(fresh, base_stride, out_stride)
 
-        def fill(wanted: Any) -> None:
-            # The last vectors step back to fit, and keep what the tile before them wrote.
-            columns = [
-                code.least(code.offset(wanted, i * lanes), code.offset(width, -lanes))
-                for i in range(tile.vectors)
-            ]
-            tops = [code.offset(code.offset(right, first, right_stride), c, size) for c in columns]
-
+        def fill(fetches: bool, wanted: Any) -> None:
             def operands(step: Any) -> tuple[list[Any], list[Any]]:
                 if skips_zeros:
                     step = code.read(code.offset(places, step, 8), INDEX)
-                turn = code.and_(step, INDEX(7))
-                ahead = code.offset(coming, code.sub(step, turn), left_step)
-                code.prefetch(code.offset(ahead, turn, far_apart))
-                across = [code.read(code.offset(top, step, right_stride), vector) for top in tops]
+                if fetches:  # eight steps fetch a square, from eight rows or columns in turn
+                    turn = code.and_(step, INDEX(7))
+                    ahead = code.offset(coming, code.sub(step, turn), left_step)
+                    code.prefetch(code.offset(ahead, turn, far_apart))
+                across = [code.read(place, vector) for place in packed_at(side, wanted, step)]
                 return [code.offset(start, step, left_step) for start in starts], across
 
-            sums, results = code.outer_products(tile, steps, operands), []
+            sums, columns, results = (
+                code.outer_products(tile, steps, operands),
+                columns_of(wanted),
+                [],
+            )
+            # Lanes that stepped back keep what the tile before them wrote.
             overlap = code.trunc(code.sub(wanted, columns[0]), lane_numbers.type.element)
             is_new = code.icmp_signed(">=", lane_numbers, code.spread(overlap, lanes))
             steps_back = code.icmp_signed(">", wanted, columns[0])
@@ -89,9 +142,18 @@ def _emit(
             for place, total in results:  # after every read, since rows and columns may repeat
                 code.write(place, total)
 
-        code.loop(0, width, lanes * tile.vectors, fill)
+        fill(True, side)
+        code.loop(code.offset(side, panel), end, panel, partial(fill, False))
 
-    code.loop(0, depth, chunk, lambda first: code.loop(0, n_rows, tile.rows, partial(strip, first)))
+    def sweep(side: Any, first: Any) -> None:
+        end, steps = (
+            code.least(code.add(side, slab), width),
+            code.least(chunk, code.sub(depth, first)),
+        )
+        code.loop(0, steps, 1, lambda i: code.loop(side, end, panel, partial(pack, side, first, i)))
+        code.loop(0, n_rows, tile.rows, partial(strip, side, end, first, steps))
+
+    code.loop(0, width, slab, lambda side: code.loop(0, depth, chunk, partial(sweep, side)))
 
 
 def _list_nonzero(code: Assembler, tile: Tile, starts: list[Any], length: Any, places: Any) -> Any:

@@ -61,7 +61,7 @@ class Square:
         width, dtype = vectors.shape[1], self.matrix.dtype
         vectors = np.ascontiguousarray(vectors, dtype)
         image, zeros = np.empty((self.size, width), dtype), np.zeros(width, dtype)
-        add_product = choose_product(4 * self.size**2, width, dtype)  # seldom applied only once
+        add_product = choose_product(16 * self.size**2, width, dtype)  # applied many times
         parallel_map(
             lambda rows: add_product(self.matrix[rows], vectors, zeros, image[rows]),
             shares(self.size, 3_000_000 // (self.size * width) + 1),

@@ -23,7 +23,6 @@ from eigenlens.sources.blocks import (
     Blocks,
     Result,
     column_loader,
-    is_by_column,
     is_ready,
     scan_rows,
     scatter,
@@ -128,9 +127,10 @@ class DenseSource(Resident):
     def transposed_times(self, centring: Centring, vectors: np.ndarray) -> np.ndarray:
         if self.roots is not None:
             vectors = vectors * self.roots[:, None]
-        # Laid out so that its transpose, a stack of axes, is contiguous.
-        result = np.empty((vectors.shape[1], self.n_features))
         depth = max(16, 4 * BLOCK_CELLS // self.n_rows)
+        # Many vectors are laid out so that the transpose, a stack of axes, is contiguous.
+        few = vectors.shape[1] <= 32
+        result = np.empty((self.n_features, vectors.shape[1]), order="C" if few else "F")
 
         as_it_is = is_ready(self.values, np.float64) and not centring.origin.any()
         if as_it_is:  # centring the vectors does what centring the columns would
@@ -141,12 +141,14 @@ class DenseSource(Resident):
             load = column_loader(self.values, depth, centring, None, np.float64)
             for columns in spans(share.stop, depth, share.start):
                 block = self.values[:, columns] if as_it_is else load(columns).T
-                part = np.matmul(vectors.T, block, out=result[:, columns])
+                part = result[columns]
+                left, right, out = (block.T, vectors, part) if few else (vectors.T, block, part.T)
+                self._product(out.shape[1], np.float64)(left, right, np.zeros(out.shape[1]), out)
                 if as_it_is and (centring.factor[columns] != 1).any():
-                    part *= centring.factor[columns]
+                    part *= centring.factor[columns, None]
 
         parallel_map(fill, shares(self.n_features, LEAST_CELLS_PER_THREAD // self.n_rows + 1))
-        return result.T
+        return result
 
     def scatter_times(self, centring: Centring, vectors: np.ndarray) -> np.ndarray:
         vectors = np.multiply(vectors, centring.factor[:, None], order="C")
@@ -236,8 +238,6 @@ class DenseSource(Resident):
         return norms
 
     def _product(self, width: int, dtype: Any, may_skip: bool = False) -> AddProduct:
-        if is_by_column(self.values):
-            return add_by_blas
         zeros = 0.0
         if may_skip and self.stored > LEAST_CELLS_PER_THREAD:
             zeros = float(np.mean(self.values[:: self.n_rows // 16 + 1, ::7] == 0))

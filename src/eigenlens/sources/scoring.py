@@ -10,6 +10,7 @@ from eigenlens.core.arrays import beside, namespace
 from eigenlens.core.centring import NEAR_ZERO
 from eigenlens.core.memory import require_memory
 from eigenlens.core.model import Model
+from eigenlens.kernels.products import add_by_blas, choose_product
 from eigenlens.kernels.threads import parallel_map, shares, spans
 from eigenlens.sources import resident
 from eigenlens.sources.base import Resident
@@ -63,15 +64,13 @@ def restore(model: Model, scores: Any) -> Any:
         "Restore the rows in batches.",
     )
     restored = np.empty((n_rows, width), dtype)
-    # The mean rides along as one more component, which saves a pass over the result.
-    matrix = np.vstack([matrix, model.mean], dtype=dtype)
+    matrix, mean = matrix.astype(dtype, copy=False), model.mean.astype(dtype)
+    add_product = choose_product(restored.size, width, dtype) if len(matrix) else add_by_blas
     depth = max(min(16 * len(matrix), 2048), 262144 // width)
 
     def fill(share: slice) -> None:
-        block = np.ones((min(depth, n_rows), len(matrix)), dtype)
         for rows in spans(share.stop, depth, share.start):
-            block[: rows.stop - rows.start, :-1] = scores[rows]
-            np.matmul(block[: rows.stop - rows.start], matrix, out=restored[rows])
+            add_product(scores[rows].astype(dtype, copy=False), matrix, mean, restored[rows])
 
     parallel_map(fill, shares(n_rows, 250_000 // width + 1))
     return restored
