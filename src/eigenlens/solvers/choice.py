@@ -81,19 +81,19 @@ def _dense_solvers(
     source: DenseSource, square: Solver, k: int | None, scale: bool, can_iterate: bool
 ) -> list[Solver]:
     cells, size, tall = source.stored, min(source.values.shape), square is COVARIANCE
-    exact = cells * (1.04 * size + 55)
+    exact = cells * (1.08 * size + 40)
     if tall and source.byte_window() is not None:
         exact *= 0.5 if gram_tile(source.n_rows, size, np.uint8) is None else 0.2
-    rough = cells * (0.53 * size + (55 if tall else 110))
+    rough = cells * (0.55 * size + (55 if tall else 110))
     uncorrected = source.single and tall
     if k is None or 6 * k > size:
         return [MIXED, square] if uncorrected and rough < exact else [square]
     if not uncorrected:
-        rough += cells * (4.1 * k + 35 if tall else 6.5 * k + 100)
+        rough += cells * (4.5 * k + 40 if tall else 6.5 * k + 100)
 
     def iterated(flat: bool) -> float:
         """Less the decomposition, which the other two need."""
-        passes = cells * (70 * k + 2000 if flat else 20 * k + 330) * (1.0 if tall else 1.4)
+        passes = cells * (70 * k + 2000 if flat else 27 * k + 430) * (1.0 if tall else 1.4)
         return passes - min(decomposition_costs(size, k, flat)) / 2 if can_iterate else np.inf
 
     if min(rough, iterated(False)) > exact:
@@ -110,15 +110,15 @@ def _dense_solvers(
 
 def _sample_spectrum(source: Resident, k: int, later: int, scale: bool) -> tuple[float, float]:
     """From a few rows: the kth eigenvalue over the first, and a later one over the kth."""
-    with np.errstate(all="ignore"):
-        rows = source.sample(min(2 * later + 64, max(later + 8, 4_000_000 // source.n_features)))
+    rows = source.sample(min(2 * later + 64, max(later + 16, 1_500_000 // source.n_features)))
+    with np.errstate(all="ignore"), serial_blas():
         rows -= rows.mean(axis=0)
-        axis = 0 if scale else None
-        rows *= 1 / np.maximum(np.maximum(rows.max(axis=axis), -rows.min(axis=axis)), 1e-300)
-    if len(rows) <= later + 1 or not np.isfinite(rows).all():
-        return 1.0, 1.0
-    with serial_blas():
-        values = np.linalg.eigvalsh(rows @ rows.T)[::-1]
+        if scale:
+            rows *= 1 / np.maximum(np.abs(rows).max(axis=0), 1e-300)
+        products = rows @ rows.T
+        if len(rows) <= later + 1 or not np.isfinite(products).all():
+            return 1.0, 1.0
+        values = np.linalg.eigvalsh(products)[::-1]
     if values[k - 1] <= 1e-12 * values[0]:
         return 0.0, 0.0
     return values[k - 1] / values[0], values[later] / values[k - 1]
