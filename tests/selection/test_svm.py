@@ -60,15 +60,15 @@ def test_hard_cases_agree_with_libsvm(case):
 
 
 @pytest.mark.parametrize(("C", "cramped"), [(200.0, False), (1e5, False), (1.0, True)])
-def test_every_training_row_meets_the_optimality_test(monkeypatch, C, cramped):
+@pytest.mark.parametrize("n_rows", [250, 900])
+def test_every_training_row_meets_the_optimality_test(monkeypatch, n_rows, C, cramped):
     if cramped:
         monkeypatch.setattr(svm_pair, "_MOST_WORKING", 200)
-        monkeypatch.setattr(svm_pair, "_CACHE_CELLS", 50_000)
-    X, y = problem(900, 2, 0.4, 1, flip_y=0.1)
-    pair = svm_pair.PairSvm(np.arange(900), y == 0, np.full(900, C))
+        monkeypatch.setattr(svm_pair, "_CACHE_CELLS", 110_000)
+    X, y = problem(n_rows, 2, 0.4, 1, flip_y=0.1)
+    pair = svm_pair.PairSvm(np.arange(n_rows), y == 0, np.full(n_rows, C))
     for k in (8, 9):
-        rows = svm_pair.kernel_rows(X[:, :k], 0.05)
-        pair.solve(rows, rows.astype(np.float32), 1e-3, svm_pair.Workspace())
+        pair.solve(svm_pair.TrainingRows(X[:, :k], 0.05), 1e-3, svm_pair.Workspace())
         gradient = pair.labels - rbf_kernel(X[:, :k], gamma=0.05) @ pair.weights
         gap = gradient[pair.weights < pair.upper].max() - gradient[pair.weights > pair.lower].min()
         assert gap < 1.3e-3

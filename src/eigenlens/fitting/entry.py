@@ -33,8 +33,9 @@ def fit(
         if settings.missing == "error":
             raise
         raise GapError(
-            f"{str(error).partition(' Fill or')[0]} Data that is not in memory cannot be imputed "
-            "while it is fitted: fit on a sample, and fill each part with that model's impute."
+            error.where,
+            "Data that is not in memory cannot be imputed while it is fitted: fit on a sample, "
+            "and fill each part with that model's impute.",
         ) from error
     if not isinstance(rule, str):
         return model, moments

@@ -14,7 +14,7 @@ from eigenlens.selection.learner import Advance, Fold, Learner
 from eigenlens.selection.outside import Outside
 
 if TYPE_CHECKING:
-    from eigenlens.selection.svm_pair import PairSvm
+    from eigenlens.selection.svm_pair import PairSvm, TrainingRows
 
 _LEAST_ROWS = 600
 _LEAST_ROWS_PER_CLASS = 40  # below either, libsvm is done before this path's overhead is paid
@@ -41,7 +41,7 @@ class Svm(Learner):
         return self.follow_path(fold, ks, advance)
 
     def follow_path(self, fold: Fold, ks: Sequence[int], advance: Advance) -> np.ndarray:
-        from eigenlens.selection.svm_pair import PairSvm, Stalled, Workspace, kernel_rows
+        from eigenlens.selection.svm_pair import PairSvm, Stalled, TrainingRows, Workspace, kernel_rows
 
         present, codes = np.unique(fold.targets, return_inverse=True)
         costs = self.C * self._class_weights(fold, present, np.bincount(codes))[codes]
@@ -53,20 +53,19 @@ class Svm(Learner):
 
         def fit_and_vote(k: int) -> np.ndarray:
             gamma = self._gamma(fold.train[:, :k])
-            wide = kernel_rows(fold.train[:, :k], gamma)
-            narrow = wide.astype(np.float32)
+            rows = TrainingRows(fold.train[:, :k], gamma)
 
             def solve(pair: PairSvm) -> None:
                 try:
                     space = spare.pop()
                 except IndexError:
                     space = Workspace()
-                pair.solve(wide, narrow, self.tol, space)
+                pair.solve(rows, self.tol, space)
                 spare.append(space)
 
             parallel_map(solve, pairs.values())
             return present[
-                _vote(pairs, codes, wide, kernel_rows(fold.test[:, :k], gamma), self.tol)
+                _vote(pairs, codes, rows, kernel_rows(fold.test[:, :k], gamma), self.tol)
             ]
 
         predictions = np.empty((len(ks), len(fold.test)), fold.targets.dtype)
@@ -104,7 +103,7 @@ class Svm(Learner):
 def _vote(
     pairs: dict[tuple[int, int], PairSvm],
     codes: np.ndarray,
-    train: np.ndarray,
+    train: TrainingRows,
     test: np.ndarray,
     tolerance: float,
 ) -> np.ndarray:
@@ -124,7 +123,7 @@ def _vote(
         biases[first, second] = pair.bias
     support = np.flatnonzero(against.any(axis=1))
     groups = [support[codes[support] == code] for code in range(n_classes)]
-    vectors = [(train[rows].astype(dtype), against[rows].T.astype(dtype)) for rows in groups]
+    vectors = [(train.wide[rows].astype(dtype), against[rows].T.astype(dtype)) for rows in groups]
     largest = max(map(len, groups)) + 8
     is_pair = np.triu(np.ones((n_classes, n_classes), bool), 1)[:, :, None]
 

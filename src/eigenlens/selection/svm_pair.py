@@ -27,6 +27,17 @@ class Stalled(Exception):
     """The solver is making too little progress to be worth going on with."""
 
 
+class TrainingRows:
+    """A fold's `kernel_rows` at one k, in both precisions."""
+
+    def __init__(self, scores: np.ndarray, gamma: float) -> None:
+        self.wide = kernel_rows(scores, gamma)
+        self.narrow = self.wide.astype(np.float32)
+        # An exponent's error grows with the row's length, while its typical kernel value falls.
+        lengths = self.wide[:, -1]
+        self.float32_errors = 1e-7 * (1 + lengths) * np.exp2(-np.minimum(lengths, 2))
+
+
 def kernel_rows(scores: np.ndarray, gamma: float) -> np.ndarray:
     """Rows in the form that `rbf_kernel` takes."""
     scaled = scores.astype(np.float64) * np.sqrt(2 * gamma / np.log(2))
@@ -68,7 +79,16 @@ class _Decisions:
     def __init__(self, rows: np.ndarray, cache: np.ndarray) -> None:
         self.rows, self.panels, self.room = rows, as_panels(rows), cache
         self.values, self.applied = np.zeros(len(self.panels) * PANEL), np.zeros(len(rows))
-        self.cached: list[tuple[np.ndarray, np.ndarray]] = []
+        self.cached: list[tuple[np.ndarray | slice, np.ndarray]] = []
+        self._whole: np.ndarray | None = None
+
+    def whole_kernel(self, weights: np.ndarray) -> np.ndarray:
+        """The kernel of all rows, for a pair so small that SMO and the cache can share it."""
+        if self._whole is None:
+            self.values, self._whole = kernel_sums(self.panels, self.rows, weights, self.room)
+            self.applied, self.room = weights.copy(), self.room[self._whole.size :]
+            self.cached = [(slice(None), self._whole)]
+        return self._whole
 
     def update(self, weights: np.ndarray, tolerance: float) -> np.ndarray:
         change = weights - self.applied
@@ -79,7 +99,7 @@ class _Decisions:
             if size and (self.rows.dtype == np.float32 or 1e-7 * size < 0.03 * tolerance):
                 self.values += change[vectors].astype(np.float32) @ kernel
                 change[vectors] = 0.0
-        fresh = np.flatnonzero(change)
+        fresh = change.nonzero()[0]
         fitting = max(len(self.room) // len(self.values) - BATCH, 0)
         for vectors, room in ((fresh[:fitting], self.room), (fresh[fitting:], _NO_VALUES)):
             if len(vectors):
@@ -110,19 +130,16 @@ class PairSvm:
         sides = (order[self.labels[order] == side][: _FIRST_WORKING // 2] for side in (1, -1))
         self.working = np.sort(np.concatenate(list(sides)))
 
-    def solve(
-        self, wide: np.ndarray, narrow: np.ndarray, tolerance: float, space: Workspace
-    ) -> None:
-        """Fit to the pair's members of `wide`, given also as float32 in `narrow`."""
+    def solve(self, rows: TrainingRows, tolerance: float, space: Workspace) -> None:
         decisions: _Decisions | None = None
         gap, gradient = 0.0 if self.is_small or self.weights.any() else 2.0, None
         for _ in range(_MOST_ROUNDS):
             check_stopped()
             # There is no point in polishing while rows outside the working set are far off.
             aim = max(0.8 * tolerance, 0.03 * gap)
-            decisions = self._precise_enough(decisions, wide, narrow, aim, space)
-            self._optimise(decisions.rows, gradient, aim, space)
-            decisions = self._precise_enough(decisions, wide, narrow, aim, space)
+            decisions = self._precise_enough(decisions, rows, aim, space)
+            self._optimise(decisions, gradient, aim, space)
+            decisions = self._precise_enough(decisions, rows, aim, space)
             gradient = self.labels - decisions.update(self.weights, tolerance)
             gap = self._review(gradient, tolerance)
             if gap < tolerance and aim < tolerance:
@@ -130,38 +147,34 @@ class PairSvm:
         raise Stalled
 
     def _precise_enough(
-        self,
-        decisions: _Decisions | None,
-        wide: np.ndarray,
-        narrow: np.ndarray,
-        aim: float,
-        space: Workspace,
+        self, decisions: _Decisions | None, rows: TrainingRows, aim: float, space: Workspace
     ) -> _Decisions:
         if decisions is not None and decisions.rows.dtype == np.float64:
             return decisions
-        if self.needs_double(wide, aim):
-            return _Decisions(wide[self.members], space.cache)
-        return decisions or _Decisions(narrow[self.members], space.cache)
+        if self.needs_double(rows, aim):
+            return _Decisions(rows.wide.take(self.members, 0), space.cache)
+        return decisions or _Decisions(rows.narrow.take(self.members, 0), space.cache)
 
-    def needs_double(self, wide: np.ndarray, tolerance: float) -> bool:
+    def needs_double(self, rows: TrainingRows, tolerance: float) -> bool:
         """Whether float32 kernels would blur a decision value by a tenth of the tolerance."""
-        support = np.flatnonzero(self.weights)
-        lengths = wide[self.members[support], -1]
-        # An exponent's error grows with the row's length, while its typical kernel value falls.
-        exposure = self.weights[support] * (1 + lengths) * np.exp2(-np.minimum(lengths, 2))
-        return bool(1e-7 * np.linalg.norm(exposure) > 0.1 * tolerance)
+        errors = self.weights * rows.float32_errors[self.members]
+        return bool(errors.dot(errors) > (0.1 * tolerance) ** 2)
 
     def _optimise(
-        self, rows: np.ndarray, gradient: np.ndarray | None, tolerance: float, space: Workspace
+        self, decisions: _Decisions, gradient: np.ndarray | None, tolerance: float, space: Workspace
     ) -> None:
-        working, size = self.working, len(self.working)
-        weights, panels = self.weights[working], as_panels(rows[working])
-        sums, matrix = kernel_sums(panels, rows[working], weights, space.matrix)
-        slopes = np.zeros(len(sums), np.float32)
-        if gradient is None:
-            if np.count_nonzero(weights) < np.count_nonzero(self.weights):
+        rows, working, size = decisions.rows, self.working, len(self.working)
+        weights = self.weights[working]
+        if self.is_small:
+            matrix, sums = decisions.whole_kernel(weights), decisions.values
+        else:
+            panels = as_panels(rows[working])
+            sums, matrix = kernel_sums(panels, rows[working], weights, space.matrix)
+            if gradient is None and np.count_nonzero(weights) < np.count_nonzero(self.weights):
                 frozen = np.setdiff1d(np.flatnonzero(self.weights), working, assume_unique=True)
                 sums += kernel_sums(panels, rows[frozen], self.weights[frozen])[0]
+        slopes = np.zeros(len(sums), np.float32)
+        if gradient is None:
             slopes[:size] = self.labels[working] - sums[:size] - self.bias
         else:
             slopes[:size] = gradient[working] - self.bias
@@ -178,14 +191,15 @@ class PairSvm:
             np.where(can_fall, gradient, np.inf),
         )
         top, bottom, free = rising.max(), falling.min(), can_rise & can_fall
-        self.bias = float(gradient[free].mean() if free.any() else (top + bottom) / 2)
+        n_free = np.count_nonzero(free)
+        self.bias = float(gradient.dot(free) / n_free if n_free else (top + bottom) / 2)
         if self.is_small:
             return float(top - bottom)
         urgency = np.maximum(rising - self.bias, self.bias - falling)
-        if free.sum() < 0.8 * _MOST_WORKING:
+        if n_free < 0.8 * _MOST_WORKING:
             urgency[free] = np.inf
         urgency[[rising.argmax(), falling.argmin()]] = np.inf
-        size = min(_MOST_WORKING, int(free.sum()) + self._newcomers)
+        size = min(_MOST_WORKING, int(n_free) + self._newcomers)
         gap = top - bottom  # once it is closed, the working set is for the next k
         margin = _NEAR_MARGIN if gap < tolerance else min(_NEAR_MARGIN, 0.3 * gap) + 0.1 * gap
         near = np.flatnonzero(urgency > -margin)

@@ -45,15 +45,19 @@ class Place:
         name = repr(self.names[column]) if self.names is not None else column
         where = f"row {self.first_row + row}, column {name}{self.part} (counting from 0)"
         if np.isnan(value):
-            raise GapError(
-                f"Input X contains NaN, a missing value, at {where}. "
-                'Fill or drop it, or use missing="impute".'
-            )
+            raise GapError(where, 'Fill or drop it, or use missing="impute".')
         raise InputError(f"Input X contains infinity at {where}. Replace it or drop that row.")
 
 
 class GapError(InputError):
     """A value is missing."""
+
+    def __init__(self, where: str, advice: str) -> None:
+        super().__init__(where, advice)
+        self.where, self.advice = where, advice
+
+    def __str__(self) -> str:
+        return f"Input X contains NaN, a missing value, at {self.where}. {self.advice}"
 
 
 class Resident(Source):

@@ -17,11 +17,11 @@ _ENTRIES_PER_BLOCK = 1 << 18
 
 
 class SparseSource(Resident):
-    shifts_all_alike = False
-
     """Means come off after each product. That would cancel for a column far from 0, but such a
     column is stored nearly whole anyway, so it alone is shifted beforehand.
     """
+
+    shifts_all_alike = False
 
     def __init__(self, values: Any, weights: np.ndarray | None, place: Place) -> None:
         matrix = scipy.sparse.csr_array(values)

@@ -56,14 +56,15 @@ def _is_colour(path: Path) -> bool:
 
 
 def _pixels(path: Path, colour: bool) -> np.ndarray:
-    with reading(str(path), "an image"), _open(path) as stored:
-        image = ImageOps.exif_transpose(stored)
+    mode = "RGB" if colour else "L"
+    with reading(str(path), "an image"), _open(path) as image:
+        ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith(_DEEP_MODES):
             return np.asarray(image)
         if image.has_transparency_data:  # as a viewer shows it, on white
             white = Image.new("RGBA", image.size, "white")
-            image = Image.alpha_composite(white, image.convert("RGBA"))
-        return np.asarray(image.convert("RGB" if colour else "L"))
+            return np.asarray(Image.alpha_composite(white, image.convert("RGBA")).convert(mode))
+        return np.asarray(image if image.mode == mode else image.convert(mode))
 
 
 @dataclass(frozen=True)

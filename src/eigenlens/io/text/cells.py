@@ -113,8 +113,9 @@ def read_sample(cells: pl.Series, decimal: str | None) -> np.ndarray:
         is_few, repeats = spellings <= 20, spellings <= len(written) / 2
         merges = spellings > len(np.unique(values[known]))
         is_codes = (is_few and repeats) or (merges and (is_few or repeats))
-    text = read_carried(cells, decimal, as_text=True)
-    return text if is_codes and is_known(text).any() else values
+    if is_codes and is_known(text := read_carried(cells, decimal, as_text=True)).any():
+        return text
+    return values
 
 
 def _carried_numbers(cells: pl.Series, decimal: str | None) -> np.ndarray | None:
