@@ -14,7 +14,7 @@ from eigenlens.core.moments import diagonal
 from eigenlens.core.spectrum import Spectrum
 from eigenlens.kernels.threads import check_stopped, serial_blas
 from eigenlens.solvers.covariance import live_part
-from eigenlens.solvers.krylov import all_eigenpairs
+from eigenlens.solvers.krylov import Pairs, all_eigenpairs
 from eigenlens.solvers.problem import ColumnSide, Problem, Side, Solve, smaller_side
 from eigenlens.solvers.square import Square
 
@@ -44,19 +44,16 @@ def _solve(square: Square, side: Side, k: int) -> Spectrum | None:
     count = k + _LEAST_SPARE_AXES
     count = min(count + -count % 4, side.problem.rank_bound)  # a vector register holds four
     values, vectors = (part.astype(np.float64) for part in square.leading(count, angle=1e-5))
-    if single and isinstance(side, ColumnSide):
-        allowed = values * np.where(values > 1e-4 * values[0], 1e-4, 1e-3)
-        squares = diagonal(square.matrix)
-        rest = squares.sum() - values[:k].sum() if k < side.problem.rank_bound else np.inf
-        if min(allowed[:k].min(), 1e-3 * rest) > ROUGH_ERROR * squares.max():
-            return side.spectrum(values[:k], vectors[:, :k], complete=False)
+    if single and isinstance(side, ColumnSide) and _suits_float32(square, values, vectors, k):
+        return side.spectrum(values[:k], vectors[:, :k], complete=False)
     if values[k - 1] < STEEPEST * values[0] or 4 * count > square.size or count == k:
         return None
     angle, variance_error = (1e-4, 1e-5) if single else (3e-7, 1e-10)
     for _ in range(2):
         image = side.apply(vectors)
         with serial_blas():
-            values, vectors, image = _rayleigh_ritz(vectors, image)
+            values, rotation = _rayleigh_ritz(vectors, vectors.T @ image)
+            vectors, image = vectors @ rotation, image @ rotation
             gaps = values[:k] - values[-1]
             allowed = np.minimum(
                 angle * np.maximum(gaps, 1e-2 * values[:k]),
@@ -66,9 +63,14 @@ def _solve(square: Square, side: Side, k: int) -> Spectrum | None:
             steps = _newton_steps(square, values[:k], vectors, residuals, allowed / 2)
             if steps is None:
                 return None
+            # By symmetry the true image gives every term but that of a step with a step.
+            projected, cross = np.diag(values), image.T @ steps
+            projected[:, :k] += cross
+            projected[:k] += cross.T
+            projected[:k, :k] += steps.T @ square.apply(steps)
             vectors[:, :k] += steps
-            image[:, :k] += square.apply(steps)
-            values, vectors, _ = _rayleigh_ritz(vectors, image)
+            values, rotation = _rayleigh_ritz(vectors, projected)
+            vectors = vectors @ rotation
         drift = np.linalg.norm(steps, axis=0)
         unseen = 0.1 * ROUGH_ERROR * values[0] * drift  # the rough matrix's error on the step
         if (unseen <= allowed / 2).all() and (unseen * drift <= variance_error * values[:k]).all():
@@ -76,15 +78,25 @@ def _solve(square: Square, side: Side, k: int) -> Spectrum | None:
     return None
 
 
-def _rayleigh_ritz(
-    vectors: np.ndarray, image: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The best eigenpairs in the span of nearly orthonormal `vectors`, and their image."""
+def _suits_float32(square: Square, values: np.ndarray, vectors: np.ndarray, k: int) -> bool:
+    """Whether the first k rough pairs already meet the contract for float32 data."""
+    squares, kept = diagonal(square.matrix), values[:k]
+    allowed = kept * np.where(kept > 1e-4 * kept[0], 1e-4, 1e-3)
+    rest = squares.sum() - kept.sum() if k < len(values) else np.inf
+    drops = -np.diff(values, prepend=np.inf, append=0.0)
+    gaps = np.maximum(np.minimum(drops[:-1], drops[1:])[:k], 5e-3 * kept)
+    # An axis turns toward its neighbour by the error that couples them, over their gap.
+    coupling = ROUGH_ERROR * np.einsum("i,ij,ij->j", squares, *[vectors[:, :k]] * 2)
+    has_variances = min(allowed.min(), 1e-3 * rest) > ROUGH_ERROR * squares.max()
+    return bool(has_variances and (coupling < 1e-3 * gaps).all())
+
+
+def _rayleigh_ritz(vectors: np.ndarray, projected: np.ndarray) -> Pairs:
+    """The best eigenvalues in the span of nearly orthonormal `vectors`, and their coordinates."""
     straighten = np.linalg.inv(np.linalg.cholesky(vectors.T @ vectors)).T
-    projected = straighten.T @ (vectors.T @ image) @ straighten
+    projected = straighten.T @ projected @ straighten
     values, rotation = all_eigenpairs((projected + projected.T) / 2)
-    rotation = straighten @ rotation
-    return values, vectors @ rotation, image @ rotation
+    return values, straighten @ rotation
 
 
 def _newton_steps(
