@@ -6,7 +6,7 @@ from llvmlite import binding, ir
 
 from eigenlens.kernels.assembler import Assembler, vector_type
 from eigenlens.kernels.cpu import BYTE_TILES
-from eigenlens.kernels.integer_gram import byte_window, integer_gram
+from eigenlens.kernels.integer_gram import Window, byte_window, integer_gram
 
 
 def assert_exact(X, byte_tile):
@@ -51,7 +51,22 @@ def test_any_dtype_and_range(byte_tile, dtype, low, high, order):
 def test_a_stray_value_in_the_last_row_is_noticed(byte_tile, stray, low):
     X = np.random.default_rng(0).integers(0, 256, (3000, 16)).astype(float) + low
     X[-1, -1] = stray + low
-    assert integer_gram(X, low, byte_tile) is None
+    assert integer_gram(X, Window(low), byte_tile) is None
+
+
+@pytest.mark.parametrize(("top", "divisor"), [(255, 255), (16, 16), (250, 10), (200, 1000)])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_bytes_over_one_divisor(byte_tile, dtype, top, divisor):
+    whole = np.random.default_rng(0).integers(0, top + 1, (1500, 20))
+    X = (whole / divisor).astype(dtype)
+    assert byte_window(X[:50]) == (0, divisor)
+    origin, sums, products = integer_gram(X, Window(0, divisor), byte_tile)
+    shifted = whole - np.round(origin * divisor)
+    np.testing.assert_allclose(sums * divisor, shifted.sum(axis=0), rtol=1e-15)
+    np.testing.assert_allclose(products * divisor**2, shifted.T @ shifted, rtol=1e-15)
+    for stray in (np.nextafter(X.max(), 0), 1e-30, -1 / divisor, 256 / divisor, np.nan, 3e38):
+        X[-1, -1] = stray
+        assert integer_gram(X, Window(0, divisor), byte_tile) is None
 
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs LLVM's x86 target")

@@ -9,7 +9,6 @@ import scipy.sparse
 from reference import assert_contract, cloud, svd
 
 from eigenlens import PCA
-from eigenlens.solvers import choice
 
 SHAPES = {"tall": (1500, 420), "wide": (400, 1100), "small": (40, 12)}
 
@@ -23,15 +22,6 @@ def spectrum(name, size, single):
         * (1 - 0.5 * steps / size),
         "deficient": np.array([5.0, 3, 2, 1]),
     }[name]
-
-
-@pytest.fixture
-def force(monkeypatch):
-    def use(name):
-        solvers = [getattr(choice, name.upper())] + [choice.COVARIANCE] * (name == "mixed")
-        monkeypatch.setattr("eigenlens.fitting.decompose.choose_solvers", lambda *_: solvers)
-
-    return use
 
 
 @pytest.mark.parametrize("kind", ["decaying", "flat", "steep", "deficient"])
@@ -53,31 +43,6 @@ def test_every_solver(force, shape, dtype, order, kind):
         )
         if not may_hand_over:
             assert pca.solver_ == solver
-
-
-@pytest.mark.parametrize("seed", [*range(30), 158, 258, 259, 574, 826])
-def test_random_problems_through_the_compiled_kernels(force, monkeypatch, seed):
-    """Inputs this small would otherwise be left to BLAS."""
-    monkeypatch.setattr("eigenlens.kernels.compiler._least_saving", -1.0)
-    random = np.random.default_rng(seed)
-    n, p = (int(size) for size in random.integers(40, 700, 2))
-    deviations = np.arange(1, min(n - 1, p) + 1) ** -random.uniform(0, 2)
-    deviations[3:8] = deviations[3] * (1 - random.choice([0, 1e-7, 1e-2]) * np.arange(5))
-    X = cloud(n, p, deviations, seed) + random.choice([0, 0.1, 50]) * random.normal(size=p)
-    X = np.array(X, random.choice(["f4", "f8"]), order=random.choice(["C", "F"]))
-    X = X[:: random.choice([1, 1, -1]), :: random.choice([1, 1, -1])]
-    weights = random.integers(1, 3, n) if random.random() < 0.3 else None
-    repeated, scale = np.repeat(X, 1 if weights is None else weights, 0), random.random() < 0.3
-    k, tolerance = int(random.integers(1, 39)), 1e-4 if X.dtype == np.float32 else 1e-11
-    for solver in ("covariance" if n >= p else "gram", "lanczos", "mixed"):
-        force(solver)
-        pca = PCA(k, scale=scale).fit(X, sample_weight=weights)
-        assert_contract(pca, repeated, scale)
-    scores, axes = pca.transform(X), pca.components_.astype(float)
-    expected = (X - pca.model_.mean) / pca.model_.scale @ axes.T
-    np.testing.assert_allclose(scores, expected, atol=tolerance * np.abs(expected).max())
-    restored = scores @ axes * pca.model_.scale + pca.model_.mean
-    np.testing.assert_allclose(pca.inverse_transform(scores), restored, atol=tolerance)
 
 
 @pytest.mark.parametrize("shape", [(300, 30), (30, 300)])

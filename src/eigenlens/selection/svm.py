@@ -41,7 +41,13 @@ class Svm(Learner):
         return self.follow_path(fold, ks, advance)
 
     def follow_path(self, fold: Fold, ks: Sequence[int], advance: Advance) -> np.ndarray:
-        from eigenlens.selection.svm_pair import PairSvm, Stalled, TrainingRows, Workspace, kernel_rows
+        from eigenlens.selection.svm_pair import (
+            PairSvm,
+            Stalled,
+            TrainingRows,
+            Workspace,
+            kernel_rows,
+        )
 
         present, codes = np.unique(fold.targets, return_inverse=True)
         costs = self.C * self._class_weights(fold, present, np.bincount(codes))[codes]

@@ -82,12 +82,14 @@ def _dense_solvers(
 ) -> list[Solver]:
     cells, size, tall = source.stored, min(source.values.shape), square is COVARIANCE
     exact = cells * (1.08 * size + 40)
-    if tall and source.byte_window() is not None:
+    if tall and source.byte_window is not None:
         exact *= 0.5 if gram_tile(source.n_rows, size, np.uint8) is None else 0.2
     rough = cells * (0.55 * size + (55 if tall else 110))
     uncorrected = source.single and tall
     if k is None or 6 * k > size:
-        return [MIXED, square] if uncorrected and rough < exact else [square]
+        # Equal values round alike, which blurs the small components.
+        may_mix = uncorrected and rough < exact and not _has_few_values(source)
+        return [MIXED, square] if may_mix else [square]
     if not uncorrected:
         rough += cells * (4.5 * k + 40 if tall else 6.5 * k + 100)
 
@@ -99,18 +101,26 @@ def _dense_solvers(
     if min(rough, iterated(False)) > exact:
         return [square]
     may_iterate = iterated(False) < (rough if uncorrected else exact)
-    steepness, falloff = _sample_spectrum(source, k, 2 * k + 16 if may_iterate else k, scale)
-    mends = steepness > STEEPEST or (uncorrected and steepness * size > 0.01)
+    further = k + 16 if may_iterate else min(k + 16, 32)
+    steepness, falloff = _sample_spectrum(source, k, k + further, scale)
+    flat = falloff > 0.7
+    # Close eigenvalues far below the first need a second correction, and then mixing saves nothing.
+    mends = steepness > (STEEPEST if not flat else 2e-5 if uncorrected else 2e-3)
     cost, solvers = (rough, [MIXED, square]) if mends and rough < exact else (exact, [square])
-    if may_iterate and iterated(flat=falloff > 0.7) < cost:
+    if may_iterate and iterated(flat) < cost:
         budget = 1.5 * (cost + min(decomposition_costs(size, k, flat=True))) / (7.0 * cells)
         return [Solver(LANCZOS.name, partial(iterative, budget=budget)), *solvers]
     return solvers
 
 
+def _has_few_values(source: Resident) -> bool:
+    cells = source.sample(8)[:, :2000]
+    return 2 * len(np.unique(cells)) < cells.size
+
+
 def _sample_spectrum(source: Resident, k: int, later: int, scale: bool) -> tuple[float, float]:
     """From a few rows: the kth eigenvalue over the first, and a later one over the kth."""
-    rows = source.sample(min(2 * later + 64, max(later + 16, 1_500_000 // source.n_features)))
+    rows = source.sample(min(later + k + 80, max(later + 16, 1_500_000 // source.n_features)))
     with np.errstate(all="ignore"), serial_blas():
         rows -= rows.mean(axis=0)
         if scale:

@@ -10,15 +10,14 @@ from functools import partial
 
 import numpy as np
 
-from eigenlens.core.moments import diagonal
 from eigenlens.core.spectrum import Spectrum
 from eigenlens.kernels.threads import check_stopped, serial_blas
 from eigenlens.solvers.covariance import live_part
 from eigenlens.solvers.krylov import Pairs, all_eigenpairs
 from eigenlens.solvers.problem import ColumnSide, Problem, Side, Solve, smaller_side
+from eigenlens.solvers.rough_errors import entry_errors, suits_float32
 from eigenlens.solvers.square import Square
 
-ROUGH_ERROR = 1e-6  # bounds an entry's relative error, even where equal values round alike
 STEEPEST = 3e-6  # the smallest share of the first eigenvalue that the correction can mend
 _LEAST_SPARE_AXES = 2  # lets the kth component swap places with a close neighbour
 _MOST_STEPS = 60
@@ -44,7 +43,8 @@ def _solve(square: Square, side: Side, k: int) -> Spectrum | None:
     count = k + _LEAST_SPARE_AXES
     count = min(count + -count % 4, side.problem.rank_bound)  # a vector register holds four
     values, vectors = (part.astype(np.float64) for part in square.leading(count, angle=1e-5))
-    if single and isinstance(side, ColumnSide) and _suits_float32(square, values, vectors, k):
+    errors = entry_errors(square, side)
+    if single and suits_float32(square, side, (values, vectors), k, errors):
         return side.spectrum(values[:k], vectors[:, :k], complete=False)
     if values[k - 1] < STEEPEST * values[0] or 4 * count > square.size or count == k:
         return None
@@ -71,24 +71,11 @@ def _solve(square: Square, side: Side, k: int) -> Spectrum | None:
             vectors[:, :k] += steps
             values, rotation = _rayleigh_ritz(vectors, projected)
             vectors = vectors @ rotation
-        drift = np.linalg.norm(steps, axis=0)
-        unseen = 0.1 * ROUGH_ERROR * values[0] * drift  # the rough matrix's error on the step
-        if (unseen <= allowed / 2).all() and (unseen * drift <= variance_error * values[:k]).all():
+        unseen = errors @ steps**2  # the rough matrix's error between a step and itself
+        has_axes = (np.sqrt(unseen * errors.max()) <= allowed / 2).all()
+        if has_axes and (unseen <= variance_error * values[:k]).all():
             return side.spectrum(values[:k], vectors[:, :k], complete=False)
     return None
-
-
-def _suits_float32(square: Square, values: np.ndarray, vectors: np.ndarray, k: int) -> bool:
-    """Whether the first k rough pairs already meet the contract for float32 data."""
-    squares, kept = diagonal(square.matrix), values[:k]
-    allowed = kept * np.where(kept > 1e-4 * kept[0], 1e-4, 1e-3)
-    rest = squares.sum() - kept.sum() if k < len(values) else np.inf
-    drops = -np.diff(values, prepend=np.inf, append=0.0)
-    gaps = np.maximum(np.minimum(drops[:-1], drops[1:])[:k], 5e-3 * kept)
-    # An axis turns toward its neighbour by the error that couples them, over their gap.
-    coupling = ROUGH_ERROR * np.einsum("i,ij,ij->j", squares, *[vectors[:, :k]] * 2)
-    has_variances = min(allowed.min(), 1e-3 * rest) > ROUGH_ERROR * squares.max()
-    return bool(has_variances and (coupling < 1e-3 * gaps).all())
 
 
 def _rayleigh_ritz(vectors: np.ndarray, projected: np.ndarray) -> Pairs:

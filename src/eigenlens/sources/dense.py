@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from eigenlens.core.centring import Centring
 from eigenlens.core.moments import Moments
 from eigenlens.kernels.compiler import worth_assembling
 from eigenlens.kernels.gram import block_rows, gram, gram_tile
-from eigenlens.kernels.integer_gram import byte_window, integer_gram
+from eigenlens.kernels.integer_gram import Window, byte_window, integer_gram
 from eigenlens.kernels.products import AddProduct, add_by_blas, choose_product, product
 from eigenlens.kernels.threads import parallel_map, shares, spans
 from eigenlens.sources.base import Place, Resident
@@ -42,8 +42,9 @@ class DenseSource(Resident):
     def dense_rows(self, rows: np.ndarray) -> np.ndarray:
         return self.values[rows].astype(np.float64, copy=False)
 
-    def byte_window(self) -> int | None:
-        """Where the exact integer kernel looks likely to apply and to pay, its lowest value."""
+    @cached_property
+    def byte_window(self) -> Window | None:
+        """Not None where the exact integer kernel looks likely to apply and to pay."""
         if self.weights is not None or self.n_features < 48 or self.stored < 200_000:
             return None
         return byte_window(self.values[:: -(-self.n_rows // 16)])
@@ -61,10 +62,9 @@ class DenseSource(Resident):
                 return Moments(
                     self.n_rows, self.n_rows, origin, offset, np.ones(len(origin)), products
                 )
-        low = self.byte_window() if full else None
-        if low is not None:
+        if full and self.byte_window is not None:
             exact = integer_gram(
-                self.values, low, gram_tile(self.n_rows, self.n_features, np.uint8)
+                self.values, self.byte_window, gram_tile(self.n_rows, self.n_features, np.uint8)
             )
             if exact is not None:
                 origin, sums, products = exact
