@@ -137,6 +137,8 @@ class PCA(
     def inverse_transform(self, X: Any) -> Any:
         """The rows that these scores stand for, in the data's own units."""
         model = self.model_
+        if type(X) is np.ndarray and (restored := scoring.restore_few(model, X)) is not None:
+            return restored
         if column_labels(X) is not None:
             for names in (list(self.get_feature_names_out()), list(model.component_names)):
                 if set(names) & set(column_labels(X) or ()):

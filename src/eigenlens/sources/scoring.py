@@ -42,22 +42,34 @@ def transform(model: Model, values: Any) -> Any:
     return source.project(origin, offset, matrix.astype(dtype, copy=False))
 
 
+def restore_few(model: Model, scores: np.ndarray) -> np.ndarray | None:
+    """`restore` for a few sound rows, where its preparations would cost most. Else None."""
+    matrix = _in_data_units(model)
+    count, width = matrix.shape
+    if scores.shape[1:] != (count,) or scores.dtype != matrix.dtype:
+        return None
+    if not (0 < scores.size * width < 500_000 and np.vdot(scores, scores) < np.inf):
+        return None
+    restored: np.ndarray = scores.dot(matrix)
+    restored += model.mean.astype(restored.dtype, copy=False)
+    return restored
+
+
+def _in_data_units(model: Model) -> np.ndarray:
+    matrix = model.components * model.deviations[:, None] if model.whiten else model.components
+    return matrix * model.scale if model.scaled else matrix
+
+
 def restore(model: Model, scores: Any) -> Any:
     """Rows in the data's own units, from the scores of all the model's components."""
     xp = namespace(scores)
     single = scores.dtype == xp.float32 and model.components.dtype == np.float32
-    matrix = model.components
-    if model.whiten:
-        matrix = matrix * model.deviations[:, None]
-    if model.scaled:
-        matrix = matrix * model.scale
+    matrix = _in_data_units(model)
     if xp is not np:
         rows = xp.astype(scores, xp.float64) @ beside(scores, matrix.astype(np.float64))
         return xp.astype(rows + beside(scores, model.mean), xp.float32 if single else xp.float64)
     dtype = np.dtype(np.float32 if single else np.float64)
     n_rows, width = len(scores), model.n_features
-    if n_rows * width <= 65536:
-        return (scores @ matrix + model.mean).astype(dtype, copy=False)
     require_memory(
         n_rows * width * dtype.itemsize,
         f"{n_rows:,} x {width:,} restored values",
