@@ -102,6 +102,8 @@ def cases():
         yield f"MNIST 60,000 x 784 {dtype}, k=70", partial(fit_case, partial(digits, dtype), 70)
     yield "MNIST 60,000 x 784 uint8, all", partial(fit_case, partial(digits, "u1"), None)
     for name, make, k, limit in [
+        ("MNIST / 255 float32, k=154", lambda: digits("f4") / 255, 154, False),
+        ("MNIST / 127.5 - 1 float32, k=154", lambda: digits("f4") / 127.5 - 1, 154, False),
         ("150 x 4, k=2", table(150, 4), 2, False),
         ("1,797 x 64, k=10", table(1797, 64), 10, False),
         ("60,000 x 784, k=70", table(60_000, 784), 70, True),

@@ -174,7 +174,7 @@ def test_an_output_never_overwrites_an_input(run, tmp_path, command):
     ("arguments", "unwanted"),
     [
         (["--help"], {"numpy", "rich"}),
-        (["analyze", "train.csv"], {"numba", "sklearn", "matplotlib", "pandas", "plotly"}),
+        (["analyze", "train.csv"], {"llvmlite", "sklearn", "matplotlib", "pandas", "plotly"}),
     ],
 )
 def test_small_jobs_load_nothing_heavy(wine, tmp_path, arguments, unwanted):

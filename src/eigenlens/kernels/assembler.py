@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ctypes
+import os
+import threading
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,10 @@ from eigenlens.kernels.cpu import Tile, host_features
 
 INDEX = ir.IntType(64)
 _INT32 = ir.IntType(32)
+_compiling = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    release = _compiling.release
+    os.register_at_fork(before=_compiling.acquire, after_in_parent=release, after_in_child=release)
 
 
 class Assembler(ir.IRBuilder):
@@ -131,14 +137,21 @@ class Assembler(ir.IRBuilder):
         return self.zext(self.bitcast(mask, ir.IntType(mask.type.count)), INDEX)
 
 
-def assemble(emit: Callable[..., Any], arity: int) -> Callable[..., None]:
-    """Compile `emit(assembler, *integers)`. A call of the result releases the GIL."""
+def assembled(emit: Callable[..., Any], *constants: Any) -> Callable[..., None]:
+    """`emit(*constants, assembler, *integers)` as a function of the integers, free of the GIL."""
+    with _compiling:  # threads that ask together would each compile it
+        return _assemble(emit, constants)
+
+
+@cache
+def _assemble(emit: Callable[..., Any], constants: tuple[Any, ...]) -> Callable[..., None]:
+    arity = emit.__code__.co_argcount - len(constants) - 1
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     module = ir.Module()
     function = ir.Function(module, ir.FunctionType(ir.VoidType(), [INDEX] * arity), "run")
     assembler = Assembler(function.append_basic_block())
-    emit(assembler, *function.args)
+    emit(*constants, assembler, *function.args)
     assembler.ret_void()
     machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine(
         binding.get_host_cpu_name(), host_features().flatten(), opt=2, jit=True

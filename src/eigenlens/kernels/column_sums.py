@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from eigenlens.kernels.assembler import Assembler, assemble, vector_type
+from eigenlens.kernels.assembler import Assembler, assembled, vector_type
 
 _LANES = 8
 _ROWS = 8  # added up in registers before the totals in memory are touched
@@ -19,13 +18,10 @@ def column_sums(block: np.ndarray, origin: np.ndarray) -> np.ndarray:
     assert block.dtype in (np.float32, np.float64) and block.strides[1] == block.itemsize
     totals = np.zeros((3, block.shape[1]))
     totals[2] = origin
-    _kernel(block.dtype)(block.ctypes.data, *block.shape, block.strides[0], totals.ctypes.data)
+    assembled(_emit, block.dtype)(
+        block.ctypes.data, *block.shape, block.strides[0], totals.ctypes.data
+    )
     return totals[:2]
-
-
-@cache
-def _kernel(dtype: np.dtype) -> Callable[..., None]:
-    return assemble(partial(_emit, dtype), 5)
 
 
 def _emit(

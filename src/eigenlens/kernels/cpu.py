@@ -56,6 +56,6 @@ def float_tile(dtype: Any, width: int | None = None) -> Tile | None:
     vectors = 3
     if width is not None and width < 40 * lanes:
         lanes = min(lanes, 1 << width.bit_length() - 1)
-        needed, counts = -(-width // lanes), (3, 4, 5, 2) if registers == 32 else (3, 2)
+        needed, counts = -(-width // lanes), (3, 4, 5, 2) if registers == 32 else (2, 3)
         vectors = needed if needed < 3 else min(counts, key=lambda count: -needed % count)
     return Tile(word, lanes, min(8, (registers - 1 - vectors) // vectors), vectors)

@@ -6,14 +6,13 @@ the values, so the data is read from memory once.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial, reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from eigenlens.kernels.assembler import INDEX, Assembler, assemble, vector_type
+from eigenlens.kernels.assembler import INDEX, Assembler, assembled, vector_type
 from eigenlens.kernels.buffers import aligned_zeros
 from eigenlens.kernels.cpu import Tile
 
@@ -46,7 +45,7 @@ class TiledSums:
         by_column = block.strides[0] == block.itemsize and len(block) >= self.tile.lanes
         if not by_column and block.strides[1] != block.itemsize:
             block = np.ascontiguousarray(block)
-        _kernel(self.tile, block.dtype, by_column)(
+        assembled(_emit, self.tile, block.dtype, by_column)(
             *(block.ctypes.data, len(block), block.strides[by_column], self.start, self.stop),
             *(self._origin.ctypes.data, self._packed[0, 1].ctypes.data, self._sums.ctypes.data),
             *(self.products.ctypes.data, self.products.strides[0]),
@@ -59,11 +58,6 @@ class TiledSums:
         if self.tile.depth == 4:
             self.products[: self.stop, self.start : self.stop] += 128 * sums
         return sums
-
-
-@cache
-def _kernel(tile: Tile, given: np.dtype, by_column: bool) -> Callable[..., None]:
-    return assemble(partial(_emit, tile, given, by_column), 10)
 
 
 def _emit(

@@ -6,14 +6,13 @@ arithmetic.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 
-from eigenlens.kernels.assembler import INDEX, Assembler, assemble, vector_type
+from eigenlens.kernels.assembler import INDEX, Assembler, assembled, vector_type
 from eigenlens.kernels.cpu import Tile, register_bytes
 
 _PACKED_VECTORS = 6000  # of the right side at a time, to stay in the second-level cache
@@ -40,7 +39,7 @@ def add_by_tiles(
     slab = panel * _even_step(-(-width // panel), room // min(depth, _LEAST_CHUNK) // panel)
     chunk = _even_step(depth, min(_DEEPEST, room // slab))
     packed = np.empty(slab * chunk + 64 // size, out.dtype)
-    _kernel(tile, skips_zeros and left.strides[1] == size)(
+    assembled(_emit, tile, skips_zeros and left.strides[1] == size)(
         *(n_rows, width, depth, slab, chunk, packed.ctypes.data + 63 & -64),
         *(left.ctypes.data, *left.strides),
         *(right.ctypes.data, right.strides[0]),
@@ -52,11 +51,6 @@ def add_by_tiles(
 def _even_step(length: int, most: int) -> int:
     """The step up to `most` that covers `length` in the fewest and most equal parts."""
     return -(-length // -(-length // most))
-
-
-@cache
-def _kernel(tile: Tile, skips_zeros: bool) -> Callable[..., None]:
-    return assemble(partial(_emit, tile, skips_zeros), 15)
 
 
 def _emit(

@@ -58,15 +58,17 @@ class Square:
     def apply(self, vectors: np.ndarray) -> np.ndarray:
         if not self.on_host:
             return to_host(self.matrix @ beside(self.matrix, vectors))
-        width, dtype = vectors.shape[1], self.matrix.dtype
-        vectors = np.ascontiguousarray(vectors, dtype)
+        count, dtype = vectors.shape[1], self.matrix.dtype
+        width = count + -count % 8  # whole registers cost no more, and need fewer kernels
+        given, vectors = vectors, np.zeros((self.size, width), dtype)
+        vectors[:, :count] = given
         image, zeros = np.empty((self.size, width), dtype), np.zeros(width, dtype)
         add_product = choose_product(16 * self.size**2, width, dtype)  # applied many times
         parallel_map(
             lambda rows: add_product(self.matrix[rows], vectors, zeros, image[rows]),
             shares(self.size, 3_000_000 // (self.size * width) + 1),
         )
-        return image.astype(np.float64, copy=False)
+        return image[:, :count].astype(np.float64, copy=False)
 
     @cached_property
     def is_flat(self) -> bool:
