@@ -5,12 +5,13 @@ import pytest
 from llvmlite import binding, ir
 
 from eigenlens.kernels.assembler import Assembler, vector_type
+from eigenlens.kernels.byte_codes import WholeCode, byte_code
 from eigenlens.kernels.cpu import BYTE_TILES
-from eigenlens.kernels.integer_gram import Window, byte_window, integer_gram
+from eigenlens.kernels.integer_gram import integer_gram
 
 
 def assert_exact(X, byte_tile):
-    origin, sums, products = integer_gram(X, byte_window(X), byte_tile)
+    origin, sums, products = integer_gram(X, byte_code(X), byte_tile)
     shifted = X.astype(np.int64) - origin.astype(np.int64)
     np.testing.assert_array_equal(sums, shifted.sum(axis=0))
     np.testing.assert_array_equal(products, np.einsum("ij,ik->jk", shifted, shifted))
@@ -51,22 +52,37 @@ def test_any_dtype_and_range(byte_tile, dtype, low, high, order):
 def test_a_stray_value_in_the_last_row_is_noticed(byte_tile, stray, low):
     X = np.random.default_rng(0).integers(0, 256, (3000, 16)).astype(float) + low
     X[-1, -1] = stray + low
-    assert integer_gram(X, Window(low), byte_tile) is None
+    assert integer_gram(X, WholeCode(low), byte_tile) is None
 
 
-@pytest.mark.parametrize(("top", "divisor"), [(255, 255), (16, 16), (250, 10), (200, 1000)])
-@pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_bytes_over_one_divisor(byte_tile, dtype, top, divisor):
-    whole = np.random.default_rng(0).integers(0, top + 1, (1500, 20))
-    X = (whole / divisor).astype(dtype)
-    assert byte_window(X[:50]) == (0, divisor)
-    origin, sums, products = integer_gram(X, Window(0, divisor), byte_tile)
-    shifted = whole - np.round(origin * divisor)
-    np.testing.assert_allclose(sums * divisor, shifted.sum(axis=0), rtol=1e-15)
-    np.testing.assert_allclose(products * divisor**2, shifted.T @ shifted, rtol=1e-15)
-    for stray in (np.nextafter(X.max(), 0), 1e-30, -1 / divisor, 256 / divisor, np.nan, 3e38):
+RESCALINGS = {
+    "over 255": lambda x: x / 255,
+    "times a reciprocal": lambda x: x * (1 / 255),
+    "from -1 to 1": lambda x: x / 127.5 - 1,
+    "standardised": lambda x: (x / 255 - 0.1307) / 0.3081,
+}
+
+
+@pytest.mark.parametrize("rescale", RESCALINGS.values(), ids=RESCALINGS)
+@pytest.mark.parametrize(("dtype", "order"), [("f4", "C"), ("f8", "C"), ("f4", "F")])
+def test_rescaled_bytes(byte_tile, dtype, order, rescale):
+    whole = np.random.default_rng(0).integers(0, 256, (1500, 20))
+    whole[0, :2] = 0, 255
+    X = np.asarray(rescale(whole.astype(dtype)), order=order)
+    origin, sums, products = integer_gram(X, byte_code(X[:9]), byte_tile)
+    shifted, grain = X - origin, 4 * np.finfo(dtype).eps * X.max()
+    np.testing.assert_allclose(sums, shifted.sum(axis=0), atol=len(X) * grain)
+    np.testing.assert_allclose(products, shifted.T @ shifted, atol=grain * products.max())
+    beyond = rescale(np.array([-1, 256, 0.5], dtype))
+    for stray in (np.nextafter(X.max(), 0), X.min() + 1e-7, *beyond, np.nan, np.inf, 3e38):
         X[-1, -1] = stray
-        assert integer_gram(X, Window(0, divisor), byte_tile) is None
+        assert integer_gram(X, byte_code(X[:9]), byte_tile) is None
+
+
+def test_decimals_may_reach_past_the_sample_on_both_sides(byte_tile):
+    X = np.random.default_rng(0).normal(size=(3000, 16)).round(1)
+    origin, _, products = integer_gram(X, byte_code(X[:4]), byte_tile)
+    np.testing.assert_allclose(products, (X - origin).T @ (X - origin), atol=1e-10)
 
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs LLVM's x86 target")

@@ -56,13 +56,14 @@ def test_float32_products_are_trusted_no_further_than_they_deserve(force, seed):
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 @pytest.mark.parametrize("scale", [False, True])
-def test_pixels_over_255(dtype, scale):
+@pytest.mark.parametrize("mean", [0, 0.1307])
+def test_normalised_pixels(dtype, scale, mean):
     pixels = (128 + 300 * cloud(4000, 60, 1 / np.arange(1, 61) ** 0.5)).clip(0, 255).round()
     pixels[:, 0] = 77
-    X = (pixels / 255).astype(dtype)
+    X = (pixels.astype(dtype) / 255 - mean) / 0.3081
     pca = PCA(scale=scale).fit(X)
     assert_contract(pca, X, scale, rank=59)
     assert pca.mean_[0] == X[0, 0]
     np.testing.assert_allclose(
-        pca.mean_, X.mean(axis=0, dtype=float), rtol=500 * np.finfo(dtype).eps
+        pca.mean_, X.mean(axis=0, dtype=float), atol=500 * np.finfo(dtype).eps
     )

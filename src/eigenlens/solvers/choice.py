@@ -82,7 +82,7 @@ def _dense_solvers(
 ) -> list[Solver]:
     cells, size, tall = source.stored, min(source.values.shape), square is COVARIANCE
     exact = cells * (1.08 * size + 40)
-    if tall and source.byte_window is not None:
+    if tall and source.byte_code is not None:
         exact *= 0.5 if gram_tile(source.n_rows, size, np.uint8) is None else 0.2
     rough = cells * (0.55 * size + (55 if tall else 110))
     uncorrected = source.single and tall

@@ -10,9 +10,10 @@ import numpy as np
 
 from eigenlens.core.centring import Centring
 from eigenlens.core.moments import Moments
+from eigenlens.kernels.byte_codes import ByteCode, byte_code
 from eigenlens.kernels.compiler import worth_assembling
 from eigenlens.kernels.gram import block_rows, gram, gram_tile
-from eigenlens.kernels.integer_gram import Window, byte_window, integer_gram
+from eigenlens.kernels.integer_gram import integer_gram
 from eigenlens.kernels.products import AddProduct, add_by_blas, choose_product, product
 from eigenlens.kernels.threads import parallel_map, shares, spans
 from eigenlens.sources.base import Place, Resident
@@ -43,11 +44,11 @@ class DenseSource(Resident):
         return self.values[rows].astype(np.float64, copy=False)
 
     @cached_property
-    def byte_window(self) -> Window | None:
+    def byte_code(self) -> ByteCode | None:
         """Not None where the exact integer kernel looks likely to apply and to pay."""
         if self.weights is not None or self.n_features < 48 or self.stored < 200_000:
             return None
-        return byte_window(self.values[:: -(-self.n_rows // 16)])
+        return byte_code(self.values[:: -(-self.n_rows // 16)])
 
     def moments(self, full: bool) -> Moments | None:
         if full and self.weights is None and 0 < self.stored <= _SMALL_CELLS:
@@ -62,9 +63,9 @@ class DenseSource(Resident):
                 return Moments(
                     self.n_rows, self.n_rows, origin, offset, np.ones(len(origin)), products
                 )
-        if full and self.byte_window is not None:
+        if full and self.byte_code is not None:
             exact = integer_gram(
-                self.values, self.byte_window, gram_tile(self.n_rows, self.n_features, np.uint8)
+                self.values, self.byte_code, gram_tile(self.n_rows, self.n_features, np.uint8)
             )
             if exact is not None:
                 origin, sums, products = exact
