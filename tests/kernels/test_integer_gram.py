@@ -22,6 +22,11 @@ def test_ragged_shapes(byte_tile, shape):
     assert_exact(np.random.default_rng(0).integers(0, 256, shape, np.uint8), byte_tile)
 
 
+@pytest.mark.parametrize("shape", [(1, 1), (2050, 5)])
+def test_shapes_narrower_than_any_tile(shape):
+    assert_exact(np.random.default_rng(0).integers(0, 256, shape, np.uint8), None)
+
+
 def test_sizes_that_would_overflow_32_bits(byte_tile):
     X = np.zeros((300_001, 16), np.uint8)
     X[:, 0], X[::2, 1], X[1:, 2] = 255, 255, 255

@@ -59,12 +59,15 @@ def test_hard_cases_agree_with_libsvm(case):
     assert disagreement(X, y, [2, 3, 9, 10]) <= 0.002
 
 
-@pytest.mark.parametrize(("C", "cramped"), [(200.0, False), (1e5, False), (1.0, True)])
-@pytest.mark.parametrize("n_rows", [250, 900])
+@pytest.mark.parametrize(
+    ("n_rows", "C", "cramped"),
+    [(900, 200.0, False), (900, 1e5, False), (900, 1.0, True)]
+    + [(250, C, False) for C in (200.0, 1e5, 1.0)],
+)
 def test_every_training_row_meets_the_optimality_test(monkeypatch, n_rows, C, cramped):
     if cramped:
         monkeypatch.setattr(svm_pair, "_MOST_WORKING", 200)
-        monkeypatch.setattr(svm_pair, "_CACHE_CELLS", 110_000)
+        monkeypatch.setattr(svm_pair, "_CACHE_CELLS", 50_000)
     X, y = problem(n_rows, 2, 0.4, 1, flip_y=0.1)
     pair = svm_pair.PairSvm(np.arange(n_rows), y == 0, np.full(n_rows, C))
     for k in (8, 9):
