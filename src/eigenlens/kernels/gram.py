@@ -34,8 +34,11 @@ def gram_tile(n_rows: int, width: int, dtype: Any) -> Tile | None:
 
 def block_rows(n_rows: int, width: int) -> int:
     """Rows per block: in cache when narrow, and deep enough to pay for the add when wide."""
-    buffers = 1 if _is_shared(n_rows, width) else thread_count()
-    rows = 196608 // width if width <= 256 else min(4 * width, 4096, n_rows // (6 * buffers))
+    if width <= 256:
+        rows = 196608 // width
+    else:
+        buffers = 1 if _is_shared(n_rows, width) else thread_count()
+        rows = min(4 * width, 4096, n_rows // (6 * buffers))
     return max(1024, rows - rows % 1024)
 
 
@@ -81,11 +84,13 @@ def gram(
             sums, products = scan(_equal_areas(width, thread_count()), slice(0, n_rows))
         return sums, mirror_upper(products)
     row_shares = shares(n_rows, max(64, 25_000_000 // (width * (width + 30))))
-    (sums, products), *rest = parallel_map(partial(scan, _equal_areas(width, 1)), row_shares)
+    cuts = _equal_areas(width, 1)
+    (sums, products), *rest = parallel_map(partial(scan, cuts), row_shares)
     for more_sums, more_products in rest:
         sums += more_sums
         products += more_products
-    return sums, products if tile is None and width <= _ALWAYS_PRIVATE else mirror_upper(products)
+    is_symmetric = tile is None and cuts == [0, width]  # BLAS fills a part's own square whole
+    return sums, products if is_symmetric else mirror_upper(products)
 
 
 def _equal_areas(width: int, threads: int) -> list[int]:

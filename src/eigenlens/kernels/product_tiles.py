@@ -13,6 +13,7 @@ import numpy as np
 from llvmlite import ir
 
 from eigenlens.kernels.assembler import INDEX, Assembler, assembled, vector_type
+from eigenlens.kernels.buffers import aligned_zeros
 from eigenlens.kernels.cpu import Tile, register_bytes
 
 _PACKED_VECTORS = 6000  # of the right side at a time, to stay in the second-level cache
@@ -38,9 +39,9 @@ def add_by_tiles(
     panel, room = tile.lanes * tile.vectors, _PACKED_VECTORS * register_bytes() // size
     slab = panel * _even_step(-(-width // panel), room // min(depth, _LEAST_CHUNK) // panel)
     chunk = _even_step(depth, min(_DEEPEST, room // slab))
-    packed = np.empty(slab * chunk + 64 // size, out.dtype)
+    packed = aligned_zeros((slab * chunk,), out.dtype)
     assembled(_emit, tile, skips_zeros and left.strides[1] == size)(
-        *(n_rows, width, depth, slab, chunk, packed.ctypes.data + 63 & -64),
+        *(n_rows, width, depth, slab, chunk, packed.ctypes.data),
         *(left.ctypes.data, *left.strides),
         *(right.ctypes.data, right.strides[0]),
         *(base.ctypes.data, base.strides[0] if base.ndim == 2 else 0),
@@ -75,10 +76,8 @@ def _emit(
 ) -> None:
     """`out = base + left @ right`."""
     lanes, size, vector = tile.lanes, tile.word.itemsize, vector_type(tile.word, tile.lanes)
-    panel, lane_numbers = (
-        lanes * tile.vectors,
-        ir.VectorType(ir.IntType(32), lanes)([*range(lanes)]),
-    )
+    panel = lanes * tile.vectors
+    lane_numbers = ir.VectorType(ir.IntType(32), lanes)([*range(lanes)])
     places = code.ptrtoint(code.alloca(INDEX, _DEEPEST), INDEX)
     far_apart = code.greatest(left_stride, left_step)
 
@@ -117,11 +116,8 @@ def _emit(
                 across = [code.read(place, vector) for place in packed_at(side, wanted, step)]
                 return [code.offset(start, step, left_step) for start in starts], across
 
-            sums, columns, results = (
-                code.outer_products(tile, steps, operands),
-                columns_of(wanted),
-                [],
-            )
+            sums = code.outer_products(tile, steps, operands)
+            columns, results = columns_of(wanted), []
             # Lanes that stepped back keep what the tile before them wrote.
             overlap = code.trunc(code.sub(wanted, columns[0]), lane_numbers.type.element)
             is_new = code.icmp_signed(">=", lane_numbers, code.spread(overlap, lanes))
@@ -140,10 +136,8 @@ def _emit(
         code.loop(code.offset(side, panel), end, panel, partial(fill, False))
 
     def sweep(side: Any, first: Any) -> None:
-        end, steps = (
-            code.least(code.add(side, slab), width),
-            code.least(chunk, code.sub(depth, first)),
-        )
+        end = code.least(code.add(side, slab), width)
+        steps = code.least(chunk, code.sub(depth, first))
         code.loop(0, steps, 1, lambda i: code.loop(side, end, panel, partial(pack, side, first, i)))
         code.loop(0, n_rows, tile.rows, partial(strip, side, end, first, steps))
 

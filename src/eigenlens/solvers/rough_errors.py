@@ -14,9 +14,8 @@ from eigenlens.solvers.problem import ColumnSide, Side
 from eigenlens.solvers.square import Square
 
 _ASSUMED_ERROR = 1e-6
-_SEPARATED = (
-    5e-3  # an axis this far from both neighbours, as a share of its variance, must be right
-)
+# An axis this far from both neighbours, as a share of its variance, must be right.
+_SEPARATED = 5e-3
 
 
 def entry_errors(square: Square, side: Side) -> np.ndarray:

@@ -44,11 +44,11 @@ def transform(model: Model, values: Any) -> Any:
 
 def restore_few(model: Model, scores: np.ndarray) -> np.ndarray | None:
     """`restore` for a few sound rows, where its preparations would cost most. Else None."""
-    matrix = _in_data_units(model)
-    count, width = matrix.shape
-    if scores.shape[1:] != (count,) or scores.dtype != matrix.dtype:
+    count, width = model.components.shape
+    if scores.shape[1:] != (count,) or not 0 < scores.size * width < 500_000:
         return None
-    if not (0 < scores.size * width < 500_000 and np.vdot(scores, scores) < np.inf):
+    matrix = _in_data_units(model)
+    if scores.dtype != matrix.dtype or not np.vdot(scores, scores) < np.inf:
         return None
     restored: np.ndarray = scores.dot(matrix)
     restored += model.mean.astype(restored.dtype, copy=False)
