@@ -5,9 +5,18 @@ from __future__ import annotations
 import importlib
 from types import ModuleType
 
+from eigenlens.messages import spelt
+
 
 class EigenlensError(Exception):
-    """Base class. The command line prints these as one message, with no traceback."""
+    """Base class. The command line prints these as one message, with no traceback.
+
+    `message` has its options not yet spelt, for the command line or for a longer message.
+    """
+
+    def __init__(self, message: str) -> None:
+        super().__init__(spelt(message, "python"))
+        self.message = message
 
 
 class InputError(EigenlensError, ValueError):

@@ -202,7 +202,7 @@ def test_options_settle_what_is_ambiguous(saved):
 def test_first_row(saved, first, is_header):
     rows = np.random.default_rng(0).random((12, 4)).round(3)
     table = read(saved("\n".join([first, *(",".join(map(str, row)) for row in rows)])))
-    assert (table.named, table.n_rows) == (is_header, 13 - is_header)
+    assert (table.schema.named, table.n_rows) == (is_header, 13 - is_header)
 
 
 @pytest.mark.parametrize(
@@ -222,7 +222,7 @@ def test_first_row(saved, first, is_header):
 )
 def test_first_row_of_a_small_table(saved, text, is_header):
     table = read(saved(text))
-    assert (table.named, table.n_rows) == (is_header, text.count("\n") - is_header)
+    assert (table.schema.named, table.n_rows) == (is_header, text.count("\n") - is_header)
 
 
 def test_savetxt(tmp_path):

@@ -16,7 +16,7 @@ from PIL import Image
 from scipy import sparse
 
 from eigenlens.errors import InputError
-from eigenlens.io import Layout, read, read_table
+from eigenlens.io import read, read_table
 
 X = np.random.default_rng(0).normal(size=(6, 3)) * [1, 1e-12, 1e6]
 PIXELS = np.random.default_rng(1).integers(0, 256, (4, 3, 2), dtype=np.uint8)
@@ -30,7 +30,7 @@ def frame():
 
 def check(table):
     assert_array_equal(table.values, X)
-    assert (table.features, table.label, table.row_name) == (("a", "b", "c"), "kind", "who")
+    assert (table.features, table.label, table.schema.row_name) == (("a", "b", "c"), "kind", "who")
     assert table.row_names.tolist() == list("pqrstu")
     assert table.annotations["day"][0].startswith("2024-01-31")
 
@@ -97,7 +97,7 @@ def test_npy(tmp_path, saved, small_blocks, dtype, order):
     for path in (tmp_path / "x.npy", saved(gzip.compress((tmp_path / "x.npy").read_bytes()))):
         table = read(path)
         assert_array_equal(table.values, array.reshape(200, 6))
-        assert table.image_shape == (3, 2)
+        assert table.schema.image_shape == (3, 2)
         assert (table.values.dtype == np.float32) == (dtype == "f4")
 
 
@@ -128,7 +128,7 @@ def test_npz(tmp_path):
     table = read(path)
     assert_array_equal(table.values, X)
     assert table.labels.tolist() == list(range(6))
-    assert read_table(path, like=Layout.of(table)).labels.tolist() == [8, 9]
+    assert read_table(path, like=table.schema).labels.tolist() == [8, 9]
     np.savez_compressed(path, one=X, two=X[:3])
     assert read(path, sheet="two").n_rows == 3
     with pytest.raises(InputError, match="--sheet"):
@@ -162,9 +162,9 @@ def test_idx(saved):
     saved(gzip.compress(struct.pack(">2i", 0x801, 4) + b"\7\1\7\2"), "a-labels-idx1-ubyte.gz")
     table = read(path)
     assert_array_equal(table.values, PIXELS.reshape(4, 6))
-    assert (table.labels.tolist(), table.image_shape) == ([7, 1, 7, 2], (3, 2))
+    assert (table.labels.tolist(), table.schema.image_shape) == ([7, 1, 7, 2], (3, 2))
 
-    label_first = Layout.of(read(saved("5,0,0,9,0,0,0\n1,0,3,0,0,0,0\n"), label=1))
+    label_first = read(saved("5,0,0,9,0,0,0\n1,0,3,0,0,0,0\n"), label=1).schema
     matched = read_table(path, like=label_first)
     assert_array_equal(matched.values, table.values)
     assert_array_equal(matched.labels, table.labels)
@@ -188,7 +188,7 @@ def test_image_folder(tmp_path, saved):
     saved("not an image", "cat/._2.png")
     table = read(tmp_path)
     assert_array_equal(table.values, PIXELS.reshape(4, 6))
-    assert (table.row_names.tolist(), table.image_shape) == (names, (3, 2))
+    assert (table.row_names.tolist(), table.schema.image_shape) == (names, (3, 2))
     assert table.labels.tolist() == ["cat", "cat", "dog", "dog"]
 
     Image.new("RGB", (2, 3), (1, 2, 3)).save(tmp_path / "dog/3.png")
@@ -213,7 +213,7 @@ def test_workbook(tmp_path):
     rows = [["A title"], [], ["who", "a", "b", "c", "kind", "day"], *rows]
     table = read(workbook(tmp_path / "x.xlsx", rows, top=2, left=1))
     np.testing.assert_allclose(table.values, X, rtol=1e-15)
-    assert (table.features, table.label, table.row_name) == (("a", "b", "c"), "kind", "who")
+    assert (table.features, table.label, table.schema.row_name) == (("a", "b", "c"), "kind", "who")
     assert list(table.annotations) == ["day"]
 
     rows[4][2] = "oops"

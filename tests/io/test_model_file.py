@@ -10,8 +10,9 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save, save_file
 
 from eigenlens.core.model import Model
+from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError
-from eigenlens.io import Layout, load_model, save_model
+from eigenlens.io import load_model, save_model
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "version-1.safetensors"
 MODEL = Model(
@@ -29,7 +30,7 @@ MODEL = Model(
     feature_names=("a", "b", "größe"),
     gap_axes=np.array([[0.5, 0.75, 0.0]]),
 )
-LAYOUT = Layout(
+LAYOUT = Schema(
     features=("a", "b", "größe"),
     label="kind",
     text_label=True,
@@ -61,7 +62,7 @@ def test_round_trip(tmp_path):
     save_model(model, tmp_path / "m")
     loaded, layout = load_model(tmp_path / "m")
     assert_same(loaded, model)
-    assert layout == Layout.unnamed(3)
+    assert layout == Schema.unnamed(3)
     save_model(model.truncated(0), tmp_path / "m")
     assert load_model(tmp_path / "m")[0].components.shape == (0, 3)
 

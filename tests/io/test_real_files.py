@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from eigenlens.io import Layout, read, read_table
+from eigenlens.io import read, read_table
 
 # name, options, shape, scaled, figure, values
 CASES = [
@@ -54,8 +54,8 @@ def test_reference_figures(shared_data, name, options, shape, scaled, figure, ex
     for value, published in zip(found[figure], expected, strict=False):
         assert round(value, len(str(published).partition(".")[2])) == pytest.approx(published)
 
-    again = read_table(shared_data / "real" / name, like=Layout.of(table))
-    assert (again.label, again.row_name) == (table.label, table.row_name)
+    again = read_table(shared_data / "real" / name, like=table.schema)
+    assert (again.label, again.schema.row_name) == (table.label, table.schema.row_name)
     assert again.values.shape == shape
 
 
@@ -88,7 +88,7 @@ def test_ozone_keeps_every_row_and_gap(shared_data):
 def test_headerless_digits_are_the_first_of_mnist(shared_data, mnist):
     table = read(shared_data / "real" / "mnist_train_100.csv", label=1)
     assert table.values.dtype == np.uint8
-    assert not table.named
+    assert not table.schema.named
     np.testing.assert_array_equal(table.values, mnist[0][:100])
     np.testing.assert_array_equal(table.labels, mnist[1][:100])
 
@@ -112,6 +112,6 @@ def test_10x_names(shared_data):
 
 def test_idx_finds_its_labels(shared_data, mnist):
     table = read(shared_data / "mnist" / "t10k-images-idx3-ubyte.gz")
-    assert table.image_shape == (28, 28)
+    assert table.schema.image_shape == (28, 28)
     np.testing.assert_array_equal(table.values, mnist[2])
     np.testing.assert_array_equal(table.labels, mnist[3])

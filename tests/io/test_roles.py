@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError
-from eigenlens.io import Layout, ReadOptions, read, read_table
+from eigenlens.io import ReadOptions, read, read_table
 
 A = [0.5, 1.5, 0.25, 4.0, 2.5, 1.0, 3.5, 2.0]
 COUNTS = [3, 17, 4, 9, 3, 12, 40, 7]
@@ -24,7 +25,7 @@ def text_of(columns):
 )
 def test_ids_are_row_names(saved, name):
     table = read(saved(text_of({name: range(1, 9), "a": A, "b": COUNTS})))
-    assert (table.features, table.row_name) == (("a", "b"), name)
+    assert (table.features, table.schema.row_name) == (("a", "b"), name)
     assert table.row_names.tolist() == list("12345678")
 
 
@@ -67,7 +68,7 @@ def test_every_role(saved):
     }
     path = saved(text_of(columns))
     table = read(path)
-    assert (table.features, table.label, table.row_name) == (("a", "b"), "Class", "id")
+    assert (table.features, table.label, table.schema.row_name) == (("a", "b"), "Class", "id")
     assert list(table.annotations) == ["when", "site", "batch_id", "ok"]
     assert table.labels.dtype == np.int64
     assert all(name in " ".join(table.notes) for name in ("Class", "id", "when", "--label"))
@@ -149,7 +150,7 @@ def test_transposing_makes_a_row_of_text_the_label(saved):
 @pytest.fixture
 def trained(saved):
     columns = {"id": range(8), "kind": ["u", "v"] * 4, "a": A, "b c": COUNTS, "year": [2020] * 8}
-    return Layout.of(read(saved(text_of(columns), "train.csv"), drop="year"))
+    return read(saved(text_of(columns), "train.csv"), drop="year").schema
 
 
 def test_matching_by_name(saved, trained):
@@ -178,7 +179,7 @@ def test_missing_columns_are_named(saved, trained):
 def test_matching_by_position(saved, options, text, label):
     table = read(saved("1,0.5,,3,0.25\n2,0.75,,8,0.5\n", "train.csv"), label=1, drop=4)
     assert table.features == ("x2", "x3", "x5")
-    layout = Layout.of(replace(table, features=("x2", "x5")))
+    layout = replace(table.schema, features=("x2", "x5"))
     assert layout.label_position == 1
     new = read_table(saved(text), options, like=layout)
     assert new.values.tolist() == [[1.5, 2.5]]
@@ -186,12 +187,12 @@ def test_matching_by_position(saved, options, text, label):
 
 
 def test_a_model_with_only_a_column_count(saved):
-    table = read_table(saved("id,p,q,label\n1,2,3,4\n"), like=Layout.unnamed(2))
+    table = read_table(saved("id,p,q,label\n1,2,3,4\n"), like=Schema.unnamed(2))
     assert (table.values.tolist(), table.labels[0]) == ([[2, 3]], 4)
 
 
 def test_a_transposed_model_takes_either_orientation(saved):
-    layout = Layout.of(read(saved(",s1,s2,s3\np,1,2,3\nq,4,5,7\n", "train.csv"), transpose=True))
+    layout = read(saved(",s1,s2,s3\np,1,2,3\nq,4,5,7\n", "train.csv"), transpose=True).schema
     for text in (",new\nq,9\np,8\n", ",p,q\nnew,8,9\n"):
         table = read_table(saved(text), like=layout)
         assert (table.values.tolist(), table.row_names[0]) == ([[8, 9]], "new")

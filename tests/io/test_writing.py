@@ -14,10 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
 from eigenlens.errors import EigenlensError, InputError
 from eigenlens.io import (
-    Layout,
     atomic_folder,
     atomic_path,
     check_output_format,
@@ -35,16 +35,16 @@ TRAINING = "a,code,,b,label,id\n1,007,,5,1.10,NA\n2,008,,6,1.1,=x\n3,007,,8,1.10
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".parquet", ".CSV"])
 def test_roles_survive_the_round_trip(saved, tmp_path, suffix):
     table = read(saved(TRAINING), annotate="code")
-    layout, path = Layout.of(table), tmp_path / f"scores{suffix}"
-    write_tables([replace(table, values=SCORES, features=("PC1", "PC2"))], path)
-    scores = read_table(path, like=layout.for_scores(2))
+    layout, path = table.schema, tmp_path / f"scores{suffix}"
+    write_tables([replace(table, values=SCORES, schema=layout.of_scores(2))], path)
+    scores = read_table(path, like=layout.of_scores(2))
     assert_array_equal(scores.values, SCORES)
     assert scores.row_names.tolist() == ["NA", "=x", "-1", "q"]
     assert scores.labels.tolist() == ["1.10", "1.1", "1.10", None]
     assert scores.annotations["code"].tolist() == ["007", "008", "007", None]
 
     restored = replace(scores, values=table.values, features=table.features)
-    write_tables([restored], tmp_path / "restored.csv", order=layout.columns)
+    write_tables([restored], tmp_path / "restored.csv", order=layout.schema.columns)
     lines = (tmp_path / "restored.csv").read_text().splitlines()
     assert lines[:3] == ["a,code,b,label,id", "1,007,5,1.10,NA", "2,008,6,1.1,'=x"]
 
@@ -54,13 +54,15 @@ def test_text_is_never_a_formula_and_comes_back_unchanged(tmp_path_factory, word
     path = tmp_path_factory.mktemp("out") / "x.csv"
     column = np.array([*words, "\t=1"], dtype=object)
     values = np.full((len(column), len(words)), -1.5)
-    table = Table(values, tuple(words), labels=column, label="=y", row_names=column, row_name="")
+    table = Table(
+        Schema(tuple(words), label="=y", text_label=True, row_name=""), values, column, column
+    )
     write_tables([table], path)
     with path.open(newline="") as file:
         header, *rows = csv.reader(file)
     assert not any(cell.startswith(tuple("=+-@\t")) for cell in header + [r[0] for r in rows])
     assert {cell for row in rows for cell in row[2:]} == {"-1.5"}
-    back = read_table(path, like=Layout.of(table))
+    back = read_table(path, like=table.schema)
     assert (back.features, back.label) == (table.features, "=y")
     assert back.labels.tolist() == back.row_names.tolist() == column.tolist()
 
@@ -68,8 +70,8 @@ def test_text_is_never_a_formula_and_comes_back_unchanged(tmp_path_factory, word
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".npy"])
 def test_later_blocks_may_be_wider(tmp_path, suffix):
     blocks = [
-        Table(np.array([[1, 2]], np.uint8), ("a", "b"), labels=np.array([1]), label="y"),
-        Table(np.array([[0.1, 300]]), ("a", "b"), labels=np.array([2.5]), label="y"),
+        Table(Schema(("a", "b"), label="y"), np.array([[1, 2]], np.uint8), np.array([1])),
+        Table(Schema(("a", "b"), label="y"), np.array([[0.1, 300]]), np.array([2.5])),
     ]
     path = tmp_path / f"x{suffix}"
     write_tables(iter(blocks), path)
@@ -82,7 +84,7 @@ def test_later_blocks_may_be_wider(tmp_path, suffix):
 
 
 def test_integer_labels_with_a_gap_stay_integers(capfd):
-    table = Table(np.array([[0.5], [-1.0]]), ("PC1",), labels=np.array([7, np.nan]), label="y")
+    table = Table(Schema(("PC1",), label="y"), np.array([[0.5], [-1.0]]), np.array([7, np.nan]))
     write_tables([table], "-")
     assert capfd.readouterr().out == "y,PC1\n7,0.5\n,-1.0\n"
 
@@ -108,7 +110,7 @@ def test_write_frame(tmp_path):
 )
 def test_a_failure_leaves_the_earlier_output(saved, tmp_path, suffix, raised, seen):
     def blocks():
-        yield Table(SCORES, ("a", "b"))
+        yield Table(Schema(("a", "b")), SCORES)
         raise raised
 
     path = saved("earlier", f"x{suffix}")

@@ -8,6 +8,7 @@ from sklearn.datasets import load_digits, load_iris
 
 from eigenlens.core.model import Model
 from eigenlens.core.results import Confusion, Findings, Sweep
+from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
 
 AWKWARD = (
@@ -52,13 +53,15 @@ def made_up_sweep(labels, most):
     return Sweep(ks, scores, "KNN", "accuracy", len(labels), confusion=confusion)
 
 
-def findings_of(X, k=2, scale=False, features=None, sweep=None, **table):
+def findings_of(
+    X, k=2, scale=False, features=None, sweep=None, label=None, image_shape=None, **table
+):
     features = tuple(features or (f"x{j + 1}" for j in range(X.shape[1])))
     dense = X.toarray() if hasattr(X, "toarray") else X
     model = svd_model(dense, scale)
     scores = (dense - model.mean) / model.scale @ model.components[: max(k, 10)].T
     return Findings(
-        Table(X, features, **table),
+        Table(Schema(features, label=label, image_shape=image_shape), X, **table),
         model,
         scores,
         k,

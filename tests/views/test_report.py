@@ -12,6 +12,7 @@ from scipy import sparse
 from sklearn.datasets import load_digits, load_iris
 from views.findings_factory import digits_findings, findings_of, iris_findings, odd_findings
 
+from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
 from eigenlens.views import colours, columns, wording
 from eigenlens.views.report import points, render_report
@@ -89,7 +90,7 @@ def test_the_report_imports_nothing_heavy(tmp_path):
 
 
 def shape_of(X, prefix="x"):
-    return columns.image_shape(Table(X, tuple(f"{prefix}{j}" for j in range(X.shape[1]))))
+    return columns.image_shape(Table(Schema(tuple(f"{prefix}{j}" for j in range(X.shape[1]))), X))
 
 
 def test_images_are_recognised(mnist):

@@ -11,6 +11,7 @@ from eigenlens.cli.commands import app
 from eigenlens.cli.output import say
 from eigenlens.errors import EigenlensError
 from eigenlens.kernels.compiler import expect_single_use
+from eigenlens.messages import spelt
 
 
 class _Signalled(SystemExit):
@@ -35,7 +36,9 @@ def main() -> None:
 def run_command(arguments: list[str]) -> None:
     try:
         app(arguments, prog_name="eigenlens")
-    except (EigenlensError, OSError) as error:
+    except EigenlensError as error:
+        _fail(spelt(error.message, "command"))
+    except OSError as error:
         _fail(str(error))
     except MemoryError as error:
         _fail(f"Out of memory. {error} Keep fewer components, or use less data.")

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+
+# These libraries share no type, and most of them are imported only when they are met.
+Matrix: TypeAlias = Any  # a 2-D NumPy, SciPy sparse or Array API array
+Data: TypeAlias = Any  # whatever a user passes as a table or a column: an array, a frame or a path
 
 
 def namespace(array: Any) -> Any:

@@ -29,17 +29,24 @@ class Centring:
     column_deviations: np.ndarray
 
     @classmethod
-    def of(cls, moments: Moments, scale: bool, single: bool) -> Centring:
+    def of(
+        cls,
+        moments: Moments,
+        scale: bool,
+        single: bool,
+        indicator_weights: np.ndarray | None = None,
+    ) -> Centring:
         norms = np.sqrt(moments.squares) * moments.unit
         root_dof = moments.dof**0.5
         mean = moments.mean
         # Rounding errors fill a random matrix, whose norm exceeds that of one column by this.
         grain = (_SINGLE_EPSILON if single else EPSILON) * (1 + (len(mean) / moments.rows) ** 0.5)
         mean_norms = np.abs(mean) * moments.weight**0.5
-        if scale:
+        if scale or indicator_weights is not None:
             # Scaling would blow a column that differs only in its last bit up to full size.
             norms[norms <= mean_norms * (0.5 * EPSILON)] = 0.0
-            factor = np.divide(1.0, norms, out=np.zeros(len(norms)), where=norms > 0)
+            divisors = root_dof * column_scale(mean, norms / root_dof, scale, indicator_weights)
+            factor = np.divide(1.0, divisors, out=np.zeros(len(norms)), where=norms > 0)
             unit = 1.0
         else:
             largest = norms.max()
@@ -64,6 +71,22 @@ class Centring:
     def rounding_along(self, axes: np.ndarray) -> np.ndarray:
         """The sum of squares that rounding alone could give each axis (one per row)."""
         return np.einsum("ij,ij,j->i", axes, axes, self.rounding)
+
+
+def column_scale(
+    mean: np.ndarray, deviations: np.ndarray, scale: bool, indicator_weights: np.ndarray | None
+) -> np.ndarray:
+    """What each centred column is divided by; 1 for a constant one.
+
+    A column with an indicator weight w > 0 marks one level of a categorical variable. As in the
+    factor analysis of mixed data, a level with a share p of the rows gets the variance w²(1 - p).
+    """
+    divisors = np.where(deviations > 0, deviations, 1.0) if scale else np.ones(len(mean))
+    if indicator_weights is not None:
+        levels = (indicator_weights > 0) & (deviations > 0)
+        spreads = indicator_weights[levels] * np.sqrt(1 - mean[levels])
+        divisors[levels] = deviations[levels] / spreads
+    return divisors
 
 
 def _exponent(value: float) -> int:

@@ -7,6 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from eigenlens.core.centring import column_scale
+from eigenlens.core.names import component_names
 from eigenlens.errors import InputError
 
 Missing = Literal["error", "impute"]
@@ -33,6 +35,7 @@ class Model:
     missing: Missing = "error"
     feature_names: tuple[str, ...] | None = None
     gap_axes: np.ndarray | None = None  # (r, p) shrunken axes that filled the training data's gaps
+    indicator_weights: np.ndarray | None = None  # (p,) as `column_scale` takes them
 
     @property
     def n_components(self) -> int:
@@ -45,9 +48,12 @@ class Model:
     @property
     def scale(self) -> np.ndarray:
         """What each centred column is divided by."""
-        if not self.scaled:
-            return np.ones(self.n_features)
-        return np.where(self.column_deviations > 0, self.column_deviations, 1.0)
+        return column_scale(self.mean, self.column_deviations, self.scaled, self.indicator_weights)
+
+    @property
+    def rescales(self) -> bool:
+        """Whether `scale` can differ from 1."""
+        return self.scaled or self.indicator_weights is not None
 
     @property
     def total_deviation(self) -> float:
@@ -91,7 +97,3 @@ class Model:
             deviations=self.deviations[:k].copy(),
             residual_deviation=float(residual),
         )
-
-
-def component_names(k: int) -> tuple[str, ...]:
-    return tuple(f"PC{i}" for i in range(1, k + 1))

@@ -3,31 +3,70 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from eigenlens.core.arrays import Matrix
+from eigenlens.core.names import counted
+from eigenlens.core.schema import Schema
+from eigenlens.messages import Note
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """Numbers for the PCA, with the columns that travel beside them."""
 
-    values: Any  # (n, p) NumPy array or SciPy CSR array; NaN marks a gap
-    features: tuple[str, ...]  # the p names; x1, x2, ... where the file has none
-    named: bool = True  # False where the names were made up, so columns match by position
+    schema: Schema
+    values: Matrix  # (n, p); NaN marks a gap
     labels: np.ndarray | None = None  # (n,) numbers (NaN: unknown) or objects (str, or None)
-    label: str | None = None  # the label column's name
     row_names: np.ndarray | None = None  # (n,) objects (str), as written in the file
-    row_name: str | None = None  # that column's header, which may be ""
     annotations: Mapping[str, np.ndarray] = field(default_factory=dict)  # typed as labels are
-    dropped: tuple[str, ...] = ()  # columns left out on request
-    image_shape: tuple[int, ...] | None = None  # (height, width[, 3]) where the format gives one
     origin: str = "the data"  # what messages call it: the file's name
-    notes: tuple[str, ...] = ()  # plain sentences on what the reader did
-    columns: tuple[str, ...] = ()  # every column of the file, whatever its role, in its order
-    transposed: bool = False  # whether the file held its variables in rows
+    notes: tuple[Note, ...] = ()  # what the reader did
 
     @property
     def n_rows(self) -> int:
         return int(self.values.shape[0])
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The p names; x1, x2, ... where the file has none."""
+        return self.schema.features
+
+    @property
+    def label(self) -> str | None:
+        """The label column's name."""
+        return self.schema.label
+
+    @property
+    def row_name(self) -> str | None:
+        """The header of the row names, which may be empty."""
+        return self.schema.row_name
+
+    @property
+    def image_shape(self) -> tuple[int, ...] | None:
+        return self.schema.image_shape
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        """Each row's subject, where rows that share one must stay in one fold."""
+        name = self.schema.groups
+        return None if name is None else self.annotations.get(name, self.row_names)
+
+    def take(self, rows: np.ndarray | slice) -> Table:
+        return replace(
+            self,
+            values=self.values[rows],
+            labels=None if self.labels is None else self.labels[rows],
+            row_names=None if self.row_names is None else self.row_names[rows],
+            annotations={name: column[rows] for name, column in self.annotations.items()},
+        )
+
+    def __repr__(self) -> str:
+        parts = [counted(self.n_rows, "row"), counted(len(self.features), "feature")]
+        if self.label is not None:
+            parts.append(f"label {self.label!r}")
+        if self.annotations:
+            parts.append(counted(len(self.annotations), "annotation"))
+        return f"<Table of {self.origin}: {', '.join(parts)}>"

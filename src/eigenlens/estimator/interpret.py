@@ -62,7 +62,12 @@ class InterpretMixin:
         values, scores = self._scored(X)
         # Measured in the data's own spread, as squares of huge or tiny units leave float64.
         unit = self.model_.total_deviation or 1.0
-        in_unit = replace(self.model_, scaled=True, column_deviations=self.model_.scale * unit)
+        in_unit = replace(
+            self.model_,
+            scaled=True,
+            column_deviations=self.model_.scale * unit,
+            indicator_weights=None,
+        )
         shares = quality.row_cos2(scores / unit, squared_distances(in_unit, values))
         return self._by_row(X, _named(shares, "PC"))
 

@@ -59,7 +59,7 @@ def decompose(
         wanted = limit
     check_count(int(wanted), moments.n_samples, p)
 
-    centring = Centring.of(moments, settings.scale, source.single)
+    centring = Centring.of(moments, settings.scale, source.single, settings.indicator_weights)
     problem = Problem(source, moments, centring, open_ended=isinstance(wanted, float))
     spectrum, solver = _solve(problem, solvers, wanted)
     if isinstance(wanted, float):
@@ -79,6 +79,7 @@ def decompose(
         whiten=settings.whiten,
         missing=settings.missing,
         feature_names=settings.feature_names,
+        indicator_weights=settings.indicator_weights,
     )
     return model, moments
 

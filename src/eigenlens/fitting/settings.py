@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from numbers import Integral, Real
 
+import numpy as np
+
 from eigenlens.core.model import Missing
 from eigenlens.core.rules import RULE_TITLES
 from eigenlens.errors import InputError
@@ -12,7 +14,7 @@ from eigenlens.errors import InputError
 Components = int | float | str | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Settings:
     n_components: Components = None
     scale: bool = False
@@ -21,6 +23,9 @@ class Settings:
     solver: str = "auto"
     seed: int = 0
     feature_names: tuple[str, ...] | None = None
+    indicator_weights: np.ndarray | None = None  # as `column_scale` takes them
+    center: bool = True
+    robust: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "n_components", _plain(self.n_components))

@@ -1,7 +1,6 @@
 """Tables in, tables out, and the model file."""
 
 from eigenlens.io.atomic import atomic_folder, atomic_path
-from eigenlens.io.layout import Layout
 from eigenlens.io.model_file import load_model, save_model
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.paths import check_outputs
@@ -9,7 +8,6 @@ from eigenlens.io.stream import TableStream, open_stream, read, read_table
 from eigenlens.io.writing import check_output_format, write_frame, write_tables
 
 __all__ = [
-    "Layout",
     "ReadOptions",
     "TableStream",
     "atomic_folder",

@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
+from eigenlens.core.names import Finder, distinct, listed
+from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
 from eigenlens.io import limits
 from eigenlens.io.carried import as_text, joined
-from eigenlens.io.layout import Layout
-from eigenlens.io.names import Finder, distinct, listed
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.roles import Roles
 from eigenlens.io.sheet import Block, Selection, Sheet
 from eigenlens.io.summary_rows import without_summary_rows
+from eigenlens.messages import Note
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Assembly:
     annotations: dict[str, int]
 
     @classmethod
-    def of(cls, sheet: Sheet, roles: Roles, options: ReadOptions, like: Layout | None) -> Assembly:
+    def of(cls, sheet: Sheet, roles: Roles, options: ReadOptions, like: Schema | None) -> Assembly:
         names = list(sheet.names)
         if not sheet.named and roles.label is not None and "label" not in names:
             names[roles.label] = (like and like.label) or "label"
@@ -48,19 +49,20 @@ class Assembly:
         if like is not None and like.label is not None and roles.label is not None:
             text = text | {roles.label} if like.text_label else text - {roles.label}
         carried = typed if roles.row_names is None else [*typed, roles.row_names]
-        template = Table(
-            values=None,
+        schema = Schema(
             features=tuple(names[i] for i in roles.features),
             named=sheet.named if like is None else like.named,
             label=None if roles.label is None else names[roles.label],
+            text_label=roles.label in text,
             row_name=None if roles.row_names is None else names[roles.row_names],
+            annotations=tuple(names[i] for i in roles.annotations),
             dropped=tuple(names[i] for i in roles.dropped),
             image_shape=_image_shape(sheet, len(roles.features), options, like),
-            origin=sheet.origin,
-            notes=(*sheet.notes, *roles.notes),
             columns=tuple(names[i] for i in sheet.own_columns),
             transposed=sheet.transposed,
         )
+        notes = tuple(Note("reading", note) for note in (*sheet.notes, *roles.notes))
+        template = Table(schema, None, origin=sheet.origin, notes=notes)
         selection = Selection(roles.features, carried, frozenset(text), roles.row_names)
         return cls(template, selection, roles.label, {names[i]: i for i in roles.annotations})
 
@@ -109,7 +111,7 @@ class Assembly:
 
 
 def _image_shape(
-    sheet: Sheet, n_features: int, options: ReadOptions, like: Layout | None
+    sheet: Sheet, n_features: int, options: ReadOptions, like: Schema | None
 ) -> tuple[int, ...] | None:
     asked: Any = options.image_shape
     if asked and like is None and math.prod(asked) != n_features:

@@ -12,9 +12,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from eigenlens.core.names import listed
 from eigenlens.errors import EigenlensError, InputError, TooLargeError
 from eigenlens.io import limits
-from eigenlens.io.names import listed
 
 STDIN = "-"
 ZIP_MAGIC = b"PK\x03\x04"

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from eigenlens.core.names import listed
+from eigenlens.core.schema import Schema, match_columns
 from eigenlens.errors import InputError
-from eigenlens.io.layout import Layout
-from eigenlens.io.names import Finder, listed
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.roles import Roles, assign_roles, assign_the_rest, requested_roles
 from eigenlens.io.sheet import Sheet
 
 
-def match_roles(sheet: Sheet, options: ReadOptions, like: Layout) -> Roles:
+def match_roles(sheet: Sheet, options: ReadOptions, like: Schema) -> Roles:
     """Roles whose features are the layout's, in its order."""
     found = _by_name(sheet, like) if sheet.named else {}
     missing = [name for name in like.features if name not in found]
@@ -30,7 +30,7 @@ def match_roles(sheet: Sheet, options: ReadOptions, like: Layout) -> Roles:
     return _by_position(sheet, options, like)
 
 
-def has_columns_of(sheet: Sheet, like: Layout) -> bool:
+def has_columns_of(sheet: Sheet, like: Schema) -> bool:
     """Whether the sheet's columns, as they stand, can be the layout's."""
     if sheet.named:
         return set(like.features) <= _by_name(sheet, like).keys()
@@ -38,20 +38,12 @@ def has_columns_of(sheet: Sheet, like: Layout) -> bool:
     return len(sheet.own_columns) == len(like.features) != (sheet.n_rows or len(like.features))
 
 
-def _by_name(sheet: Sheet, like: Layout) -> dict[str, int]:
-    finder, exact = Finder(sheet.names), {name: i for i, name in enumerate(sheet.names)}
+def _by_name(sheet: Sheet, like: Schema) -> dict[str, int]:
     carried = [name for name in (like.label, like.row_name) if name is not None]
-    wanted = [*like.features, *carried, *like.dropped]
-    found = {name: exact[name] for name in wanted if name in exact}
-    used = set(found.values())
-    for name in wanted:
-        if name not in found and (i := finder.named(name)) is not None and i not in used:
-            found[name] = i
-            used.add(i)
-    return found
+    return match_columns([*like.features, *carried, *like.dropped], sheet.names)
 
 
-def _by_position(sheet: Sheet, options: ReadOptions, like: Layout) -> Roles:
+def _by_position(sheet: Sheet, options: ReadOptions, like: Schema) -> Roles:
     own = sheet.own_columns
     label = requested_roles(sheet, options, strict=False).label
     label_moved = label is not None and label + 1 != like.label_position
@@ -76,7 +68,7 @@ def _by_position(sheet: Sheet, options: ReadOptions, like: Layout) -> Roles:
     )
 
 
-def _arrangements(like: Layout) -> list[list[str]]:
+def _arrangements(like: Schema) -> list[list[str]]:
     """The training file's columns, then those left as each kind of extra is taken out."""
     label, dropped = {like.label}, set(like.dropped)
     extras = {like.row_name, *like.annotations}
@@ -85,7 +77,7 @@ def _arrangements(like: Layout) -> list[list[str]]:
     return [list(like.features), *kept]
 
 
-def _complete(sheet: Sheet, options: ReadOptions, like: Layout, found: dict[str, int]) -> Roles:
+def _complete(sheet: Sheet, options: ReadOptions, like: Schema, found: dict[str, int]) -> Roles:
     """Roles for the columns that the model does not use: as asked, as in training, or by look."""
     features = [found[name] for name in like.features]
     used = set(features)

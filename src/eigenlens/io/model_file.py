@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from eigenlens.core.model import Model
+from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError
 from eigenlens.io.atomic import atomic_path
-from eigenlens.io.layout import Layout
 
 FORMAT_VERSION = 1
 # One key, because safetensors writes several in an order that changes from run to run.
@@ -45,10 +45,12 @@ _LAYOUT_FIELDS: dict[str, tuple[type, ...]] = {
 }
 
 
-def save_model(model: Model, path: str | os.PathLike[str], layout: Layout | None = None) -> None:
+def save_model(model: Model, path: str | os.PathLike[str], layout: Schema | None = None) -> None:
     from safetensors.numpy import save
 
-    layout = layout or Layout.of_model(model)
+    layout = layout or (
+        Schema(model.feature_names) if model.feature_names else Schema.unnamed(model.n_features)
+    )
     if len(layout.features) != model.n_features:
         raise InputError(
             f"The layout has {len(layout.features):,} features and the model {model.n_features:,}."
@@ -66,7 +68,7 @@ def save_model(model: Model, path: str | os.PathLike[str], layout: Layout | None
         temporary.write_bytes(save(arrays, metadata={_KEY: text}))
 
 
-def load_model(path: str | os.PathLike[str]) -> tuple[Model, Layout]:
+def load_model(path: str | os.PathLike[str]) -> tuple[Model, Schema]:
     from safetensors import SafetensorError, safe_open
 
     name = os.fspath(path)
@@ -108,9 +110,9 @@ def _check_version(version: Any, name: str) -> None:
         )
 
 
-def _build(record: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[Model, Layout]:
+def _build(record: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[Model, Schema]:
     fields = _fields(record["model"], _MODEL_FIELDS)
-    layout = Layout(**_fields(record["layout"], _LAYOUT_FIELDS))
+    layout = Schema(**_fields(record["layout"], _LAYOUT_FIELDS))
     model = Model(**arrays, **fields)  # type: ignore[arg-type]
 
     _require(model.components.ndim == 2, "components")

@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError
 from eigenlens.io import limits
 from eigenlens.io.inputs import STDIN, ZIP_MAGIC, Input, reading
-from eigenlens.io.layout import Layout
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.sheet import Sheet
 
@@ -46,7 +46,7 @@ _NOT_TABLES = (
 
 
 def open_sheet(
-    name: str, options: ReadOptions, like: Layout | None = None, usual_member: str = ""
+    name: str, options: ReadOptions, like: Schema | None = None, usual_member: str = ""
 ) -> Sheet:
     if name != STDIN and Path(name).is_dir():
         from eigenlens.io.formats.images import open_folder
@@ -66,13 +66,13 @@ def open_sheet(
     return _checked(sheet, options, like)
 
 
-def open_data(data: Any, options: ReadOptions, like: Layout | None = None) -> Sheet:
+def open_data(data: Any, options: ReadOptions, like: Schema | None = None) -> Sheet:
     from eigenlens.io.formats.memory import open_object
 
     return _checked(open_object(data), options, like)
 
 
-def _checked(sheet: Sheet, options: ReadOptions, like: Layout | None) -> Sheet:
+def _checked(sheet: Sheet, options: ReadOptions, like: Schema | None) -> Sheet:
     """The sheet turned the right way round, with its file of labels."""
     from eigenlens.io.label_file import with_labels
     from eigenlens.io.matching import has_columns_of

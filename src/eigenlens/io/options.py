@@ -8,9 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from eigenlens.core.names import Column
 from eigenlens.errors import InputError
-
-Column = str | int  # a name, or a position from 1
 
 _SEPARATORS = {
     "comma": ",",

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from eigenlens.core.names import Column, Finder, listed, quoted
 from eigenlens.errors import InputError
 from eigenlens.io import looks, vocabulary
-from eigenlens.io.names import Finder, listed, quoted
-from eigenlens.io.options import Column, ReadOptions
+from eigenlens.io.options import ReadOptions
 from eigenlens.io.sheet import Sheet
 
 

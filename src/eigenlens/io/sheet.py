@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from eigenlens.core.names import distinct, quoted
 from eigenlens.errors import InputError
-from eigenlens.io.names import distinct, quoted
 
 Kind = Literal["number", "text", "empty"]
 SAMPLE_ROWS = 20_000

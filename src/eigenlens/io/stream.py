@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
 from eigenlens.io.assembly import Assembly, concatenated
 from eigenlens.io.inputs import STDIN, reading
-from eigenlens.io.layout import Layout
 from eigenlens.io.matching import match_roles
 from eigenlens.io.opening import open_data, open_sheet
 from eigenlens.io.options import ReadOptions
@@ -31,7 +31,7 @@ def read(source: Any, **options: Any) -> Table:
 
 
 def read_table(
-    source: Any, options: ReadOptions | None = None, like: Layout | None = None
+    source: Any, options: ReadOptions | None = None, like: Schema | None = None
 ) -> Table:
     """The whole table. With `like`, its features are that layout's, in that order."""
     stream = open_stream(source, options, like)
@@ -40,7 +40,7 @@ def read_table(
 
 
 def open_stream(
-    source: Any, options: ReadOptions | None = None, like: Layout | None = None
+    source: Any, options: ReadOptions | None = None, like: Schema | None = None
 ) -> TableStream:
     return TableStream(source, options or ReadOptions(), like)
 
@@ -48,7 +48,7 @@ def open_stream(
 class TableStream:
     """A table that is read in blocks, each with the columns and roles of `head`, the first."""
 
-    def __init__(self, source: Any, options: ReadOptions, like: Layout | None) -> None:
+    def __init__(self, source: Any, options: ReadOptions, like: Schema | None) -> None:
         self._options = options
         self._usual_member = "train" if like is None else "test"  # of a zip file from Kaggle
         self._names = expand(source) if is_paths(source) else []
@@ -99,7 +99,7 @@ class TableStream:
             for piece in sheet.pieces(assembly.selection)
         ]
 
-    def _open_first(self, like: Layout | None) -> Sheet:
+    def _open_first(self, like: Schema | None) -> Sheet:
         while True:
             try:
                 return open_sheet(self._names[0], self._options, like, self._usual_member)
@@ -120,7 +120,7 @@ class TableStream:
         first, options = self._sheet, self._options
         yield first, self._assembly
         # The first file settles what a later one's numbers might leave in doubt.
-        like = Layout([name for name in first.names if name], named=first.named)
+        like = Schema(tuple(name for name in first.names if name), named=first.named)
         options = replace(options, transpose=first.transposed)
         for name in self._names[1:]:
             try:

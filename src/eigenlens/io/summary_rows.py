@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from eigenlens.core.names import quoted
 from eigenlens.core.table import Table
-from eigenlens.io.names import quoted
+from eigenlens.messages import Note
 
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totale|totaal|somme|suma):?")
 _MEAN = re.compile(r"(?i)(mean|average|avg|mittelwert|moyenne|media):?")
@@ -31,15 +32,11 @@ def without_summary_rows(table: Table) -> Table:
         for word, row in zip(words, table.values[end:], strict=True)
     ):
         return table
-    notes = (f"The row {quoted(word)} sums up the others and was left out." for word in words)
-    return replace(
-        table,
-        values=table.values[:end],
-        labels=None if table.labels is None else table.labels[:end],
-        row_names=None if table.row_names is None else table.row_names[:end],
-        annotations={name: column[:end] for name, column in table.annotations.items()},
-        notes=(*table.notes, *notes),
+    notes = (
+        Note("summary row", f"The row {quoted(word)} sums up the others and was left out.")
+        for word in words
     )
+    return replace(table.take(slice(end)), notes=(*table.notes, *notes))
 
 
 def _sums_up(word: str, row: np.ndarray, above: np.ndarray) -> bool:

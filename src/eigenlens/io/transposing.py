@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from eigenlens.core.names import listed
 from eigenlens.io import limits
 from eigenlens.io.assembly import stacked
 from eigenlens.io.carried import as_text, joined
 from eigenlens.io.formats.matrix import MatrixSheet
 from eigenlens.io.inputs import reading
-from eigenlens.io.names import listed
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.roles import assign_roles
 from eigenlens.io.sheet import Selection, Sheet, column_names

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from eigenlens.core.names import distinct
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
 from eigenlens.io import limits
 from eigenlens.io.atomic import atomic_path
 from eigenlens.io.carried import is_whole, typed
-from eigenlens.io.names import distinct
 
 if TYPE_CHECKING:
     import polars as pl
@@ -108,7 +108,7 @@ def _frame(table: Table, rows: slice, order: Sequence[str]) -> pl.DataFrame:
     carried = [
         (name, column[rows])
         for name, column in [
-            (table.row_name or "", table.row_names),
+            (table.schema.row_name or "", table.row_names),
             (table.label or "label", table.labels),
             *table.annotations.items(),
         ]

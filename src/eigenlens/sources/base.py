@@ -53,11 +53,11 @@ class GapError(InputError):
     """A value is missing."""
 
     def __init__(self, where: str, advice: str) -> None:
-        super().__init__(where, advice)
+        super().__init__(f"Input X contains NaN, a missing value, at {where}. {advice}")
         self.where, self.advice = where, advice
 
-    def __str__(self) -> str:
-        return f"Input X contains NaN, a missing value, at {self.where}. {self.advice}"
+    def __reduce__(self) -> tuple[type[GapError], tuple[str, str]]:
+        return GapError, (self.where, self.advice)
 
 
 class Resident(Source):

@@ -21,7 +21,7 @@ def transform(model: Model, values: Any) -> Any:
     """The scores of a matrix (or a `Resident`) whose columns are in the model's order."""
     source = _source(model, values)
     matrix = model.components.T
-    if model.scaled:
+    if model.rescales:
         matrix = matrix / model.scale[:, None]
     if model.whiten:
         matrix = matrix / np.where(model.deviations > 0, model.deviations, np.inf)
@@ -36,7 +36,7 @@ def transform(model: Model, values: Any) -> Any:
     near = (np.abs(model.mean) <= (4 if single else NEAR_ZERO) * model.column_deviations).all()
     zero = np.zeros(model.n_features)
     origin, offset = (zero, model.mean) if near else (model.mean, zero)
-    if single and (model.scaled or model.whiten) and not np.abs(matrix).max(initial=0) < 1e30:
+    if single and (model.rescales or model.whiten) and not np.abs(matrix).max(initial=0) < 1e30:
         scores = source.project(origin, offset, matrix.astype(np.float64))
         return namespace(scores).astype(scores, namespace(scores).float32)
     return source.project(origin, offset, matrix.astype(dtype, copy=False))
@@ -57,7 +57,7 @@ def restore_few(model: Model, scores: np.ndarray) -> np.ndarray | None:
 
 def _in_data_units(model: Model) -> np.ndarray:
     matrix = model.components * model.deviations[:, None] if model.whiten else model.components
-    return matrix * model.scale if model.scaled else matrix
+    return matrix * model.scale if model.rescales else matrix
 
 
 def restore(model: Model, scores: Any) -> Any:

@@ -138,4 +138,9 @@ def _with_labels(data: Dataset, labels: Any) -> Dataset:
             "rows. Give one label for each row."
         )
     name = getattr(labels, "name", None) or "label"
-    return Held(replace(data.given, labels=typed(column), label=str(name)), data.progress)
+    return Held(
+        replace(
+            data.given, labels=typed(column), schema=replace(data.given.schema, label=str(name))
+        ),
+        data.progress,
+    )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from eigenlens.core.model import Model
+from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
 from eigenlens.io import ReadOptions, read_table
 from eigenlens.io.assembly import concatenated
@@ -23,7 +24,7 @@ _KAGGLE_DIGITS = tuple(f"pixel{i}" for i in range(784))
 def scored(model: Model, table: Table) -> Table:
     """The table with its features replaced by their scores; gaps are filled on the way."""
     scores = transform(replace(model, missing="impute"), table.values)
-    return replace(table, values=scores, features=model.component_names, image_shape=None)
+    return replace(table, values=scores, schema=table.schema.of_scores(model.n_components))
 
 
 def read_test(source: Any, options: ReadOptions, data: Dataset) -> Table:
@@ -48,7 +49,7 @@ def submission(
     )
     name, numbers = str(train.label), np.arange(1, test.n_rows + 1)
     if test.row_names is not None:
-        return {test.row_name or "id": test.row_names, name: labels}
+        return {test.schema.row_name or "id": test.row_names, name: labels}
     if test.features == _KAGGLE_DIGITS:
         return {"ImageId": numbers, "Label": labels}
     return {"row" if name != "row" else "id": numbers, name: labels}
@@ -56,4 +57,4 @@ def submission(
 
 def submission_table(columns: dict[str, np.ndarray]) -> Table:
     (row_name, ids), (label, labels) = columns.items()
-    return Table(np.zeros((len(ids), 0)), (), True, labels, label, ids, row_name)
+    return Table(Schema((), label=label, row_name=row_name), np.zeros((len(ids), 0)), labels, ids)

@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from eigenlens.core.model import Model
+from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
 from eigenlens.fitting import Settings, fit
 from eigenlens.fitting.imputation import impute
-from eigenlens.io import Layout
 from eigenlens.sources import resident
 from eigenlens.study.rows import with_columns, without_empty_rows
 from eigenlens.views.wording import counted
@@ -51,7 +51,7 @@ class Dataset(ABC):
 
     @property
     @abstractmethod
-    def layout(self) -> Layout: ...
+    def layout(self) -> Schema: ...
 
 
 def drained(tables: list[Table]) -> Iterator[Table]:
@@ -60,7 +60,7 @@ def drained(tables: list[Table]) -> Iterator[Table]:
 
 
 def for_table(settings: Settings, table: Table) -> Settings:
-    return replace(settings, feature_names=table.features if table.named else None)
+    return replace(settings, feature_names=table.features if table.schema.named else None)
 
 
 def require_rows(table: Table, count: int) -> None:
@@ -89,8 +89,8 @@ class Held(Dataset):
         return self._gaps.row_numbers
 
     @property
-    def layout(self) -> Layout:
-        return Layout.of(self.table)
+    def layout(self) -> Schema:
+        return self.table.schema
 
     def fit(self, settings: Settings, rank: int | None = None) -> Model:
         settings = for_table(settings, self.table)

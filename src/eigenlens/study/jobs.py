@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from eigenlens.core.model import Model
+from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
 from eigenlens.fitting import Settings
 from eigenlens.io import (
-    Layout,
     ReadOptions,
     TableStream,
     check_output_format,
@@ -83,7 +83,7 @@ def restore_file(
     saved: str, scores: Any, output: str, k: int | None, options: ReadOptions, progress: Progress
 ) -> list[str]:
     model, layout = _load(saved, k, output, [scores])
-    stream = open_stream(scores, options, layout.for_scores(model.n_components))
+    stream = open_stream(scores, options, layout.of_scores(model.n_components))
     rows = 0
 
     def restored() -> Iterator[Table]:
@@ -102,7 +102,9 @@ def restore_file(
                     replace(block, annotations=extras), np.arange(part.start, part.stop)
                 )
                 yield replace(
-                    piece, values=restore(model, piece.values), features=tuple(layout.features)
+                    piece,
+                    values=restore(model, piece.values),
+                    schema=piece.schema.with_features(layout.features),
                 )
 
     write_tables(restored(), output, order=layout.columns)
@@ -155,7 +157,7 @@ def predict_file(
     return summary
 
 
-def _load(saved: str, k: int | None, output: str, inputs: list[Any]) -> tuple[Model, Layout]:
+def _load(saved: str, k: int | None, output: str, inputs: list[Any]) -> tuple[Model, Schema]:
     check_output_format(output)
     model, layout = load_model(saved)
     check_outputs([output], [saved, *inputs])

@@ -6,8 +6,9 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from eigenlens.core.model import Model
+from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError
-from eigenlens.io import Layout, load_model, save_model
+from eigenlens.io import load_model, save_model
 from eigenlens.study.result import Study
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def load(path: str | os.PathLike[str]) -> PCA:
     return estimator_of(*load_model(path))
 
 
-def estimator_of(model: Model, layout: Layout) -> PCA:
+def estimator_of(model: Model, layout: Schema) -> PCA:
     from eigenlens.estimator import PCA
 
     pca = PCA.from_model(model)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from eigenlens.core.names import listed
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
-from eigenlens.io.names import listed
 from eigenlens.sources import is_sparse
 from eigenlens.sources.gaps import has_gaps
 from eigenlens.views.wording import counted
@@ -92,7 +92,7 @@ def with_columns(table: Table, kept: np.ndarray) -> Table:
     return replace(
         table,
         values=table.values[:, kept],
-        features=tuple(names[kept]),
-        dropped=(*table.dropped, *names[~kept]),
-        image_shape=None,
+        schema=replace(
+            table.schema.with_features(names[kept]), dropped=(*table.schema.dropped, *names[~kept])
+        ),
     )

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from eigenlens.core.model import Model
+from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
 from eigenlens.fitting import Settings, fit
-from eigenlens.io import Layout, TableStream
+from eigenlens.io import TableStream
 from eigenlens.sources import resident
 from eigenlens.sources.base import GapError, Resident
 from eigenlens.sources.partitioned import Partitioned, Result, merge_present
@@ -82,8 +83,8 @@ class Streamed(Dataset):
         return self._survey.row_numbers
 
     @property
-    def layout(self) -> Layout:
-        return Layout.of(with_columns(self.stream.head, self._kept))
+    def layout(self) -> Schema:
+        return with_columns(self.stream.head, self._kept).schema
 
     @cached_property
     def table(self) -> Table:  # type: ignore[override]

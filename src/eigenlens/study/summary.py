@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from eigenlens.core.model import Model
+from eigenlens.core.names import listed
 from eigenlens.core.results import Sweep
-from eigenlens.io import Layout
-from eigenlens.io.names import listed
+from eigenlens.core.schema import Schema
 from eigenlens.views.wording import counted, percent
 
 
 @dataclass(frozen=True, eq=False)
 class Summary:
     model: Model
-    layout: Layout
+    layout: Schema
     notes: Sequence[str] = ()
     reason: str = ""
     rules: Mapping[str, int] = field(default_factory=dict)
@@ -77,7 +77,7 @@ def _numbers(values: np.ndarray) -> list[float | None]:
     return [value if np.isfinite(value) else None for value in values.tolist()]  # JSON has no inf
 
 
-def notes_on_units(model: Model, layout: Layout) -> list[str]:
+def notes_on_units(model: Model, layout: Schema) -> list[str]:
     """Say so where a few columns decide the result by the size of their numbers alone."""
     spreads = model.column_deviations
     if model.scaled or layout.image_shape or not spreads.any():

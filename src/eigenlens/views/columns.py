@@ -19,8 +19,8 @@ FEWEST_SPECTRAL_COLUMNS = 20
 
 def image_shape(table: Table) -> tuple[int, ...] | None:
     """The stated shape, or a square where the names or the values speak for one."""
-    if table.image_shape:
-        return tuple(table.image_shape)
+    if table.schema.image_shape:
+        return tuple(table.schema.image_shape)
     side = math.isqrt(len(table.features))
     if side < 3 or side * side != len(table.features):
         return None

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 
 from eigenlens.core.model import Model
+from eigenlens.core.names import counted as counted
 from eigenlens.core.results import Sweep
 
 
@@ -28,10 +29,6 @@ def signed(value: float) -> str:
     if not math.isfinite(value):
         return "–"
     return f"{value:+.2f}".replace("-", "−") if abs(value) >= 0.005 else "0.00"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(items: Sequence[str]) -> str:

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import polars as pl
 
+from eigenlens.core.schema import Schema
 from eigenlens.io import limits
 from eigenlens.io.formats.frame import FrameSheet
 from eigenlens.io.inputs import Input
-from eigenlens.io.layout import Layout
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.sheet import Sheet
 
 
-def open_sheet(source: Input, options: ReadOptions, like: Layout | None) -> Sheet:
+def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Sheet:
     file = source.seekable()
     if not source.start.startswith(b"ARROW1"):  # a stream has no index to find rows by
         return FrameSheet(source.name, pl.read_ipc_stream(file))

@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from eigenlens.core.schema import Schema
 from eigenlens.io.inputs import Input
-from eigenlens.io.layout import Layout
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.sheet import SAMPLE_ROWS, Block, Piece, Selection, Sheet
 from eigenlens.io.text import chunks
@@ -28,12 +28,12 @@ _SAMPLE_LEAST_ROWS = 60  # more than any title takes
 _SAMPLE_MOST_CELLS = 400_000
 
 
-def open_sheet(source: Input, options: ReadOptions, like: Layout | None) -> Sheet:
+def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Sheet:
     return DelimitedSheet(source, options, like)
 
 
 class DelimitedSheet(Sheet):
-    def __init__(self, source: Input, options: ReadOptions, like: Layout | None) -> None:
+    def __init__(self, source: Input, options: ReadOptions, like: Schema | None) -> None:
         self._source, origin = source, source.name
         self._wide = chunks.wide_encoding(source.start, options.encoding)
         encoding = "utf-8" if self._wide else options.encoding

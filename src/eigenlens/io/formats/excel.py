@@ -13,11 +13,11 @@ import fastexcel
 import numpy as np
 import polars as pl
 
+from eigenlens.core.names import Finder, listed, quoted
+from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError
 from eigenlens.io import limits
 from eigenlens.io.inputs import Input
-from eigenlens.io.layout import Layout
-from eigenlens.io.names import Finder, listed, quoted
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.sheet import SAMPLE_ROWS, Block, Piece, Selection, Sheet
 from eigenlens.io.text.cells import column_kinds, read_sample
@@ -30,7 +30,7 @@ _BYTES_PER_CELL = 150  # in the library's grid, its two readings and our rows
 _HEADING_ROWS = 200
 
 
-def open_sheet(source: Input, options: ReadOptions, like: Layout | None) -> Sheet:
+def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Sheet:
     file = source.seekable()
     _check_extent(file, source.name)
     # Given a path, the library would trust its suffix.
@@ -107,7 +107,7 @@ class _WorkSheet(Sheet):
         rows: list[Row],
         decimal: str | None,
         options: ReadOptions,
-        like: Layout | None,
+        like: Schema | None,
     ) -> None:
         heading = find_heading(rows[:_HEADING_ROWS], decimal, options.header, like, origin)
         self._grid = Grid(origin, heading, decimal, row_word="row")

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from eigenlens.core.names import quoted
 from eigenlens.errors import InputError
 from eigenlens.io import limits
 from eigenlens.io.carried import typed
-from eigenlens.io.names import quoted
 from eigenlens.io.sheet import (
     SAMPLE_ROWS,
     Block,

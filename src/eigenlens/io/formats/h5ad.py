@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import numpy as np
 
+from eigenlens.core.names import listed
+from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError, import_extra
 from eigenlens.io import limits
 from eigenlens.io.formats.matrix import MatrixSheet
 from eigenlens.io.formats.memory import open_sparse, pandas_column
 from eigenlens.io.inputs import Input
-from eigenlens.io.layout import Layout
-from eigenlens.io.names import listed
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.sheet import Sheet
 
 
-def open_sheet(source: Input, options: ReadOptions, like: Layout | None) -> Sheet:
+def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Sheet:
     read_element = import_extra("anndata.io", "anndata").read_elem
     with import_extra("h5py", "anndata").File(source.seekable(), "r") as file:
         if "obs" not in file or "var" not in file:

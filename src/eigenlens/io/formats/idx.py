@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from eigenlens.core.schema import Schema
 from eigenlens.io.formats.matrix import MatrixSheet
 from eigenlens.io.formats.raw_array import Header, array_rows
 from eigenlens.io.inputs import Input
 from eigenlens.io.label_file import with_labels
-from eigenlens.io.layout import Layout
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.paths import idx_labels
 from eigenlens.io.sheet import Sheet
@@ -18,7 +18,7 @@ from eigenlens.io.sheet import Sheet
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
 
-def open_sheet(source: Input, options: ReadOptions, like: Layout | None) -> Sheet:
+def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Sheet:
     sheet = MatrixSheet(source.name, *array_rows(source, _read_header))
     labels = source.path and idx_labels(source.path)
     if labels and options.labels is None and not options.transpose:

@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 from scipy.io import mminfo, mmread
 
+from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError
 from eigenlens.io import limits
 from eigenlens.io.formats.matrix import MatrixSheet
 from eigenlens.io.formats.memory import open_sparse
 from eigenlens.io.inputs import Input
-from eigenlens.io.layout import Layout
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.paths import tenx_names
 from eigenlens.io.sheet import Sheet
 from eigenlens.io.text.encoding import decoded
 
 
-def open_sheet(source: Input, options: ReadOptions, like: Layout | None) -> Sheet:
+def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Sheet:
     with source.open() as stream:
         data = stream.read()
     n_rows, n_columns, entries, *_ = mminfo(io.BytesIO(data))

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from eigenlens.core.names import distinct, made_up_names
 from eigenlens.errors import InputError
 from eigenlens.io import limits
 from eigenlens.io.carried import typed
 from eigenlens.io.formats.matrix import MatrixSheet
 from eigenlens.io.inputs import reading
-from eigenlens.io.names import distinct, made_up_names
 from eigenlens.io.sheet import Sheet, column_names
 
 _ORIGIN = "the data"

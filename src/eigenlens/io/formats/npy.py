@@ -6,16 +6,16 @@ from typing import Any
 
 from numpy.lib import format as npy
 
+from eigenlens.core.schema import Schema
 from eigenlens.io.formats.matrix import MatrixSheet
 from eigenlens.io.formats.memory import open_array
 from eigenlens.io.formats.raw_array import Header, array_rows
 from eigenlens.io.inputs import Input
-from eigenlens.io.layout import Layout
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.sheet import Sheet
 
 
-def open_sheet(source: Input, options: ReadOptions, like: Layout | None) -> Sheet:
+def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Sheet:
     rows, shape = array_rows(source, _read_header)
     return (
         MatrixSheet(source.name, rows, shape) if callable(rows) else open_array(rows, source.name)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from eigenlens.core.names import listed
+from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError
 from eigenlens.io.formats.matrix import MatrixSheet
 from eigenlens.io.formats.memory import open_array, open_sparse
 from eigenlens.io.inputs import Input
-from eigenlens.io.layout import Layout
-from eigenlens.io.names import listed
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.sheet import Sheet
 
@@ -19,7 +19,7 @@ _MATRICES = ("x", "data", "images", "features")
 _LABELS = ("y", "labels", "label", "target", "targets")
 
 
-def open_sheet(source: Input, options: ReadOptions, like: Layout | None) -> Sheet:
+def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Sheet:
     file = source.seekable()
     with np.load(file, allow_pickle=False) as archive:
         if not {"format", "shape", "data"} <= set(archive):

@@ -15,11 +15,11 @@ from pathlib import Path
 
 import polars as pl
 
+from eigenlens.core.schema import Schema
 from eigenlens.errors import EigenlensError
 from eigenlens.io import limits
 from eigenlens.io.formats.frame import FramePart, FrameSheet
 from eigenlens.io.inputs import Input
-from eigenlens.io.layout import Layout
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.sheet import Block, Selection, Sheet
 
@@ -27,7 +27,7 @@ _FOOTER_BYTES_PER_CHUNK = 120  # 80 to 140 from the usual writers
 _LONGEST_SPAN = 2_000_000  # rows
 
 
-def open_sheet(source: Input, options: ReadOptions, like: Layout | None) -> Sheet:
+def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Sheet:
     file = source.seekable()
     stored = file if isinstance(file, Path) else file.getvalue()
     names = _scan(stored).collect_schema().names()

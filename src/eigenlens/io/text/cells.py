@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from eigenlens.core.labels import is_known
+from eigenlens.core.names import quoted
 from eigenlens.errors import InputError
 from eigenlens.io.carried import typed
-from eigenlens.io.names import quoted
 from eigenlens.io.sheet import Kind, check_finite
 from eigenlens.io.text.formulas import unguarded
 from eigenlens.io.text.numbers import TEXT_GAPS, TRUTH, UNITS, Parsed, parse_numbers

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from eigenlens.core.names import made_up_names
 from eigenlens.errors import InputError
-from eigenlens.io.names import made_up_names
 from eigenlens.io.sheet import Block, Selection, Sheet, column_names, narrowed
 from eigenlens.io.text.cells import read_carried, read_features, read_names
 from eigenlens.io.text.dialect import Row

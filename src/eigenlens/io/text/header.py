@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError
-from eigenlens.io.layout import Layout
 from eigenlens.io.sheet import NoRowsError
 from eigenlens.io.text.cells import read_names
 from eigenlens.io.text.dialect import Row
@@ -44,7 +44,7 @@ def find_heading(
     rows: list[Row],
     decimal: str | None,
     header: bool | int | str | None,
-    like: Layout | None,
+    like: Schema | None,
     origin: str,
 ) -> Heading:
     if not rows:
@@ -191,7 +191,7 @@ class _Top:
         words = [cells[i] for i in self.number_columns[self.words[row]]]
         return self._is_units(row) or (len(words) >= 3 and len(set(words)) > 1)
 
-    def is_header(self, row: int, like: Layout | None, origin: str) -> bool:
+    def is_header(self, row: int, like: Schema | None, origin: str) -> bool:
         cells = [cell.strip() for cell in self.rows[row].cells]
         if like is not None and like.named and set(like.features) <= set(cells):
             return True

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from eigenlens.core.names import quoted
 from eigenlens.errors import InputError
-from eigenlens.io.names import quoted
 
 # "None", "-" and "." are gaps among numbers, but may well be classes among labels.
 TEXT_GAPS = ("", "na", "n/a", "nan", "null", "?", "<na>", "#n/a", "\\n", "nat")

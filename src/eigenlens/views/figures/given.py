@@ -101,7 +101,7 @@ class Given:
     def image_shape(self, stated: Any) -> tuple[int, ...]:
         p = self.model.n_features
         if stated is None:
-            stated = (self.study and self.study.table.image_shape) or (math.isqrt(p),) * 2
+            stated = (self.study and self.study.table.schema.image_shape) or (math.isqrt(p),) * 2
         shape = tuple(whole_numbers(stated, "image_shape", 1, p))
         if math.prod(shape) != p or len(shape) < 2 or shape[2:] not in ((), (1,), (3,)):
             raise InputError(

@@ -6,11 +6,15 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from eigenlens.io.options import Column
+Column = str | int  # a name, or a position from 1
 
 
 def made_up_names(count: int) -> tuple[str, ...]:
     return tuple(f"x{i}" for i in range(1, count + 1))
+
+
+def component_names(k: int) -> tuple[str, ...]:
+    return tuple(f"PC{i}" for i in range(1, k + 1))
 
 
 def distinct(names: Iterable[str]) -> tuple[str, ...]:
@@ -66,6 +70,10 @@ def quoted(text: object) -> str:
     """Text from a file, short and harmless enough for a message."""
     text = str(text)
     return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(names: Sequence[object], most: int = 6) -> str:
