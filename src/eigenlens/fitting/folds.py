@@ -10,8 +10,10 @@ import numpy as np
 from eigenlens.core.model import Model
 from eigenlens.core.moments import Moments
 from eigenlens.fitting.decompose import decompose
+from eigenlens.fitting.imputation import fit_with_gaps
 from eigenlens.fitting.settings import Settings
 from eigenlens.sources.base import Resident
+from eigenlens.sources.gaps import has_gaps
 from eigenlens.sources.partitioned import Partitions
 
 Split = tuple[np.ndarray, np.ndarray]  # training rows, test rows
@@ -21,6 +23,9 @@ _SHARED_SCATTER_BYTES = 400e6
 
 def fold_models(source: Resident, splits: Sequence[Split], settings: Settings) -> Iterator[Model]:
     """Where the test folds partition tall data, it is read once and the folds' moments merged."""
+    if settings.missing == "impute" and has_gaps(source.values):
+        yield from (fit_with_gaps(source.subset(train), settings)[0] for train, _ in splits)
+        return
     p = source.n_features
     if not (
         2 * p <= source.n_rows

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from eigenlens.core.model import Model
+from eigenlens.core.moments import Moments
 from eigenlens.errors import InputError
 from eigenlens.fitting.decompose import check_count, decompose
 from eigenlens.fitting.settings import Settings
@@ -36,6 +37,15 @@ def impute(source: Resident, settings: Settings) -> tuple[Resident, np.ndarray]:
     model = _converge(rows, gaps, weights, settings, rank, _TOLERANCE)
     assert model.gap_axes is not None
     return resident(complete(model, source.values), weights, settings.feature_names), model.gap_axes
+
+
+def fit_with_gaps(
+    source: Resident, settings: Settings, rank: int | None = None
+) -> tuple[Model, Moments]:
+    """The model of data with gaps, and its moments. `rank` is the filling's; None picks it."""
+    whole, gap_axes = impute(source, replace(settings, n_components=rank))
+    model, moments = decompose(whole, replace(settings, missing="impute"))
+    return replace(model, gap_axes=gap_axes), moments
 
 
 def fit_with_own_rank(source: Resident, settings: Settings) -> Model:

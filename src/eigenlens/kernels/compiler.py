@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -14,8 +15,14 @@ def expect_single_use() -> None:
     _least_saving = 0.6
 
 
+def kernels_allowed() -> bool:
+    """False where the user has asked for BLAS alone, or has switched Numba's compiler off."""
+    switches = ("EIGENLENS_BLAS_ONLY", "NUMBA_DISABLE_JIT")
+    return all(os.environ.get(name, "") in ("", "0") for name in switches)
+
+
 def worth_compiling(seconds_saved: float) -> bool:
-    return seconds_saved > _least_saving
+    return kernels_allowed() and seconds_saved > _least_saving
 
 
 def worth_assembling(seconds_saved: float) -> bool:
