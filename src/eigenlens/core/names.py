@@ -66,6 +66,13 @@ def _loosely(name: str) -> str:
     return re.sub(r"[\s_]+|(?<!\d)\.|\.(?!\d)", "", unicodedata.normalize("NFC", name).casefold())
 
 
+def nearest(word: str, names: Sequence[str]) -> str | None:
+    """The name that `word` is most likely a slip for."""
+    import difflib
+
+    return next(iter(difflib.get_close_matches(word, names[:5000], n=1)), None)
+
+
 def quoted(text: object) -> str:
     """Text from a file, short and harmless enough for a message."""
     text = str(text)

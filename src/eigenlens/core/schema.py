@@ -13,6 +13,14 @@ Variables = Literal["unknown", "vector", "expression", "spectrum"]
 
 
 @dataclass(frozen=True)
+class MissingCode:
+    """A number that stands for a gap, as -999 often does."""
+
+    value: float
+    except_in: tuple[str, ...] = ()  # the columns in which it is an ordinary value
+
+
+@dataclass(frozen=True)
 class Schema:
     """`Schema(names)` is enough for a table that holds nothing but features.
 
@@ -32,6 +40,10 @@ class Schema:
     transposed: bool = False  # whether the file held its variables in rows
     image_shape: tuple[int, ...] | None = None  # (height, width[, 3])
     variables: Variables = "unknown"
+    vector_columns: tuple[tuple[str, int, int], ...] = ()  # name, first feature, stop
+    missing_codes: tuple[MissingCode, ...] = ()
+    decimal: str | None = None  # the decimal mark, where the file showed one
+    units: tuple[tuple[str, str], ...] = ()  # column and unit, for cells such as "5 kg"
 
     def __post_init__(self) -> None:
         if not self.columns:
@@ -57,8 +69,8 @@ class Schema:
         )
 
     def with_features(self, features: Sequence[str]) -> Schema:
-        """After a step that changes the columns, which then no longer make an image."""
-        return replace(self, features=tuple(features), image_shape=None)
+        """After a step that changes the columns, which then make neither image nor vector."""
+        return replace(self, features=tuple(features), image_shape=None, vector_columns=())
 
 
 def match_columns(wanted: Sequence[str], names: Sequence[str]) -> dict[str, int]:

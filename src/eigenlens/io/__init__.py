@@ -2,7 +2,7 @@
 
 from eigenlens.io.atomic import atomic_folder, atomic_path
 from eigenlens.io.model_file import load_model, save_model
-from eigenlens.io.options import ReadOptions
+from eigenlens.io.options import ReadOptions, check_keywords
 from eigenlens.io.paths import check_outputs
 from eigenlens.io.stream import TableStream, open_stream, read, read_table
 from eigenlens.io.writing import check_output_format, write_frame, write_tables
@@ -12,6 +12,7 @@ __all__ = [
     "TableStream",
     "atomic_folder",
     "atomic_path",
+    "check_keywords",
     "check_output_format",
     "check_outputs",
     "load_model",

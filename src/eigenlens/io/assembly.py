@@ -60,8 +60,13 @@ class Assembly:
             image_shape=_image_shape(sheet, len(roles.features), options, like),
             columns=tuple(names[i] for i in sheet.own_columns),
             transposed=sheet.transposed,
+            variables=sheet.variables,
+            decimal=sheet.decimal,
+            units=sheet.units,
         )
-        notes = tuple(Note("reading", note) for note in (*sheet.notes, *roles.notes))
+        notes = tuple(
+            n if isinstance(n, Note) else Note("reading", n) for n in (*sheet.notes, *roles.notes)
+        )
         template = Table(schema, None, origin=sheet.origin, notes=notes)
         selection = Selection(roles.features, carried, frozenset(text), roles.row_names)
         return cls(template, selection, roles.label, {names[i]: i for i in roles.annotations})

@@ -5,12 +5,15 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from eigenlens.core.names import distinct, quoted
+from eigenlens.core.schema import Variables
 from eigenlens.errors import InputError
+from eigenlens.messages import option
 
 Kind = Literal["number", "text", "empty"]
 SAMPLE_ROWS = 20_000
@@ -59,6 +62,12 @@ class Sheet(ABC):
     dropped: Sequence[object] = ()  # the --drop columns that went before the sheet was transposed
     image_shape: tuple[int, ...] | None = None
     notes: tuple[str, ...] = ()
+    variables: Variables = "unknown"  # what the numbers are, where the format says so
+    variables_in_rows: bool = False  # where the format says so, as 10x does
+    vector_columns: tuple[tuple[str, int, int], ...] = ()  # name, first column, stop
+    label_file: Path | None = None  # labels that the format keeps beside the data
+    decimal: str | None = None  # later files and new data get these two in their `like`
+    units: tuple[tuple[str, str], ...] = ()
 
     @abstractmethod
     def sample(self, column: int) -> np.ndarray:
@@ -107,5 +116,5 @@ def check_finite(values: Any, name_of: Callable[[int], str], place: Callable[[in
     rows, columns = (abs(values) == np.inf).nonzero()
     raise InputError(
         f"{place(int(rows[0]))}, column {quoted(name_of(int(columns[0])))}: the value is "
-        "infinite. Correct it, leave the cell empty, or leave the column out with --drop."
+        f"infinite. Correct it, leave the cell empty, or leave the column out with {option('drop')}."
     )

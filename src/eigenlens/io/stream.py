@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
 from eigenlens.io.assembly import Assembly, concatenated
 from eigenlens.io.inputs import STDIN, reading
-from eigenlens.io.matching import match_roles
+from eigenlens.io.label_file import with_labels
+from eigenlens.io.matching import has_columns_of, match_roles
 from eigenlens.io.opening import open_data, open_sheet
-from eigenlens.io.options import ReadOptions
+from eigenlens.io.options import ReadOptions, check_keywords
 from eigenlens.io.paths import expand, is_paths
 from eigenlens.io.roles import assign_roles
 from eigenlens.io.sheet import NoRowsError, Piece, Sheet
+from eigenlens.io.transposing import transposed
 
 
 def read(source: Any, **options: Any) -> Table:
@@ -27,6 +32,7 @@ def read(source: Any, **options: Any) -> Table:
     `source` is a path, a glob, a list of paths, "-" for standard input, or the data itself.
     The options are the fields of `ReadOptions`, such as `label="species"` and `drop=["year"]`.
     """
+    check_keywords(options)
     return read_table(source, ReadOptions(**options))
 
 
@@ -40,7 +46,7 @@ def read_table(
 
 
 def open_stream(
-    source: Any, options: ReadOptions | None = None, like: Schema | None = None
+    source: Any, options: ReadOptions | None = None, like: Schema | None = None, test: Any = None
 ) -> TableStream:
     return TableStream(source, options or ReadOptions(), like)
 
@@ -64,7 +70,9 @@ class TableStream:
         self.fraction_read: float | None = None
 
         self._sheet = sheet = (
-            self._open_first(like) if self._names else open_data(source, options, like)
+            self._open_first(like)
+            if self._names
+            else _arranged(open_data(source, _bare(options), like), options, like)
         )
         with reading(sheet.origin):
             options = replace(options, drop=[c for c in options.drop if c not in sheet.dropped])
@@ -99,10 +107,23 @@ class TableStream:
             for piece in sheet.pieces(assembly.selection)
         ]
 
+    @cached_property
+    def is_float32(self) -> bool:
+        """Whether every file holds float32, so that a fit in that precision rounds none."""
+        if self.head.values.dtype != np.float32:
+            return False
+        if len(self._names) > 1 and not self.rereadable:
+            return False
+        return all(
+            next(sheet.blocks(assembly.selection)).values.dtype == np.float32
+            for sheet, assembly in itertools.islice(self._sheets(), 1, None)
+        )
+
     def _open_first(self, like: Schema | None) -> Sheet:
         while True:
             try:
-                return open_sheet(self._names[0], self._options, like, self._usual_member)
+                sheet = open_sheet(self._names[0], _bare(self._options), like, self._usual_member)
+                return _arranged(sheet, self._options, like)
             except NoRowsError:
                 if len(self._names) == 1:
                     raise
@@ -120,11 +141,13 @@ class TableStream:
         first, options = self._sheet, self._options
         yield first, self._assembly
         # The first file settles what a later one's numbers might leave in doubt.
-        like = Schema(tuple(name for name in first.names if name), named=first.named)
+        names = tuple(name for name in first.names if name)
+        like = Schema(names, named=first.named, decimal=first.decimal, units=first.units)
         options = replace(options, transpose=first.transposed)
         for name in self._names[1:]:
             try:
-                sheet = open_sheet(name, options, like, usual_member=self._usual_member)
+                sheet = open_sheet(name, _bare(options), like, usual_member=self._usual_member)
+                sheet = _arranged(sheet, options, like)
             except NoRowsError:
                 continue
             yield sheet, self._assembly.moved(first, sheet)
@@ -148,3 +171,18 @@ class TableStream:
 def _read_piece(assembly: Assembly, piece: Piece, origin: str) -> Table:
     with reading(origin):
         return assembly.table(piece())
+
+
+def _bare(options: ReadOptions) -> ReadOptions:
+    return replace(options, transpose=False, labels=None)
+
+
+def _arranged(sheet: Sheet, options: ReadOptions, like: Schema | None) -> Sheet:
+    """The sheet turned the right way round, with its file of labels."""
+    turn = options.transpose or (like and like.transposed and not has_columns_of(sheet, like))
+    if options.transpose is None and like is None:
+        turn = sheet.variables_in_rows
+    if turn and not sheet.transposed:
+        sheet = transposed(sheet, options)
+    labels = sheet.label_file if options.labels is None else options.labels
+    return sheet if labels is None else with_labels(sheet, labels)
