@@ -39,6 +39,7 @@ class Schema:
     columns: tuple[str, ...] = ()  # all of the file's, in its order; by default the features
     transposed: bool = False  # whether the file held its variables in rows
     image_shape: tuple[int, ...] | None = None  # (height, width[, 3])
+    image_bits: int | None = None  # 8 or 16, so that new images get the same range
     variables: Variables = "unknown"
     vector_columns: tuple[tuple[str, int, int], ...] = ()  # name, first feature, stop
     missing_codes: tuple[MissingCode, ...] = ()

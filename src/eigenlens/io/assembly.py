@@ -61,6 +61,7 @@ class Assembly:
             columns=tuple(names[i] for i in sheet.own_columns),
             transposed=sheet.transposed,
             variables=sheet.variables,
+            image_bits=sheet.image_bits,
             decimal=sheet.decimal,
             units=sheet.units,
         )

@@ -64,7 +64,9 @@ class Sheet(ABC):
     notes: tuple[str, ...] = ()
     variables: Variables = "unknown"  # what the numbers are, where the format says so
     variables_in_rows: bool = False  # where the format says so, as 10x does
-    vector_columns: tuple[tuple[str, int, int], ...] = ()  # name, first column, stop
+    vectors: Sequence[tuple[str, int, int]] = ()  # each vector column's name, first column, stop
+    image_bits: int | None = None
+    described: frozenset[int] = frozenset()  # attached columns whose role a note already states
     label_file: Path | None = None  # labels that the format keeps beside the data
     decimal: str | None = None  # later files and new data get these two in their `like`
     units: tuple[tuple[str, str], ...] = ()
@@ -116,5 +118,5 @@ def check_finite(values: Any, name_of: Callable[[int], str], place: Callable[[in
     rows, columns = (abs(values) == np.inf).nonzero()
     raise InputError(
         f"{place(int(rows[0]))}, column {quoted(name_of(int(columns[0])))}: the value is "
-        f"infinite. Correct it, leave the cell empty, or leave the column out with {option('drop')}."
+        f"infinite. Correct it, leave the cell empty, or leave it out with {option('drop')}."
     )

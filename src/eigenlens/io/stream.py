@@ -142,7 +142,14 @@ class TableStream:
         yield first, self._assembly
         # The first file settles what a later one's numbers might leave in doubt.
         names = tuple(name for name in first.names if name)
-        like = Schema(names, named=first.named, decimal=first.decimal, units=first.units)
+        like = Schema(
+            names,
+            named=first.named,
+            decimal=first.decimal,
+            units=first.units,
+            image_shape=first.image_shape,
+            image_bits=first.image_bits,
+        )
         options = replace(options, transpose=first.transposed)
         for name in self._names[1:]:
             try:
