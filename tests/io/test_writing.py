@@ -153,7 +153,7 @@ def test_atomic_folder(saved, tmp_path):
         (stage / "figures" / "y").write_text("figure")
         assert old.read_text() == "old"
     assert (other.read_text(), old.read_text()) == ("mine", "new")
-    assert sorted(path.name for path in old.parent.rglob("*")) == ["figures", "other", "x", "y"]
+    assert sorted(path.name for path in old.parent.rglob("[!.]*")) == ["figures", "other", "x", "y"]
 
 
 def test_an_output_is_never_an_input(saved, tmp_path):

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import os
 import shutil
-import tempfile
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from eigenlens.errors import EigenlensError, InputError
+
+MANIFEST = ".eigenlens.json"  # in a folder of results: which of its files are ours
 
 
 @contextmanager
@@ -29,16 +33,50 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 @contextmanager
-def atomic_folder(folder: str | os.PathLike[str]) -> Iterator[Path]:
-    """A temporary folder, whose files move into `folder` if the block ends well."""
+def atomic_folder(folder: str | os.PathLike[str], replaces: Iterable[str] = ()) -> Iterator[Path]:
+    """A temporary folder, whose files move into `folder` if the block ends well.
+
+    `replaces` has the names or globs of the files that only some runs write. One that this run
+    does not write is removed, if an earlier run wrote it and nobody has changed it since.
+    """
     with _writing(folder):
-        target = Path(folder).resolve()
+        target, patterns = Path(folder).resolve(), list(replaces)
         if target.exists() and not target.is_dir():
             raise InputError(f"{folder} is a file. Give the name of a folder.")
         with _staging(target) as stage:
             yield stage
-            files = sorted(path for path in stage.rglob("*") if path.is_file())
-            _publish({file: target / file.relative_to(stage) for file in files})
+            written = dict.fromkeys(_files(stage, ["**/*"]), "")
+            written |= {name: _digest(stage / name) for name in _files(stage, patterns)}
+            earlier = own_files(target)
+            stale = [
+                target / name
+                for name in _files(target, patterns)
+                if name in earlier.keys() - written and earlier[name] == _digest(target / name)
+            ]
+            (stage / MANIFEST).write_text(json.dumps(written, indent=1), encoding="utf-8")
+            _publish({stage / name: target / name for name in (*written, MANIFEST)})
+        for file in stale:
+            file.unlink()
+            with suppress(OSError):  # its folder goes too, once empty
+                file.parent.rmdir()
+
+
+def own_files(folder: Path) -> dict[str, str]:
+    """The files that `atomic_folder` last wrote there, with a digest for those it may remove."""
+    try:
+        return dict(json.loads((folder / MANIFEST).read_bytes()))
+    except (OSError, TypeError, ValueError):
+        return {}
+
+
+def _files(folder: Path, patterns: list[str]) -> list[str]:
+    found = {path for pattern in patterns for path in folder.glob(pattern) if path.is_file()}
+    return sorted(path.relative_to(folder).as_posix() for path in found)
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
 @contextmanager
@@ -58,10 +96,14 @@ def _writing(path: str | os.PathLike[str]) -> Iterator[None]:
 def _staging(folder: Path) -> Iterator[Path]:
     """A hidden folder in `folder`, so on the same disk. Folders made for nothing are removed."""
     made = [place for place in (folder, *folder.parents) if not place.exists()]
+    # On Windows, files inherit an owner-only folder's access, and keep that when they move.
+    stage = folder / f".eigenlens-{os.urandom(8).hex()}"
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".eigenlens-", dir=folder) as stage:
-            yield Path(stage)
+        stage.mkdir(0o777 if sys.platform == "win32" else 0o700, parents=True)
+        try:
+            yield stage
+        finally:
+            shutil.rmtree(stage, ignore_errors=True)
     except BaseException:
         for place in made:
             with suppress(OSError):
