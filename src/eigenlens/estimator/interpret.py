@@ -9,22 +9,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from eigenlens.core.arguments import host_matrix, whole_number
 from eigenlens.core.interpretation import quality
 from eigenlens.core.interpretation.annotations import relate
 from eigenlens.core.interpretation.limits import check_confidence
 from eigenlens.core.interpretation.varimax import varimax_rotation
+from eigenlens.core.labels import as_column
 from eigenlens.core.model import Model
 from eigenlens.errors import InputError
-from eigenlens.sources.scoring import squared_distances, transform
-from eigenlens.views.arguments import host_matrix, row_column, whole_number
-from eigenlens.views.outliers import (
+from eigenlens.screening.outliers import (
     CONFIDENCE,
     error_limit,
     fitted_outliers,
     hotelling_limit,
     outlier_terms,
 )
-from eigenlens.views.residuals import dense_rows
+from eigenlens.screening.residuals import dense_rows
+from eigenlens.sources.scoring import squared_distances, transform
 
 
 class InterpretMixin:
@@ -85,7 +86,7 @@ class InterpretMixin:
         """
         scores, names = self._scored(X)[1], self.model_.component_names
         relations = {
-            name: relate(scores, row_column(column, f"Annotation {name!r}", len(scores)))
+            name: relate(scores, as_column(column, f"Annotation {name!r}", len(scores)))
             for name, column in _columns_of(annotations).items()
         }
         blank = np.full(len(names), np.nan)
@@ -128,7 +129,7 @@ class InterpretMixin:
             "t2_limit": np.full(len(scores), found.t2_limit),
             "spe": found.spe,
             "spe_limit": np.full(len(scores), found.spe_limit),
-            "outlier": found.severity > 1,
+            "outlier": found.outlier,
         }
         return self._by_row(X, columns)
 

@@ -13,7 +13,7 @@ import eigenlens
 from eigenlens.core.interpretation.limits import spe_limit
 from eigenlens.core.interpretation.quality import restoration_errors
 from eigenlens.errors import InputError
-from eigenlens.views import residuals
+from eigenlens.screening import residuals
 from eigenlens.views.outliers import study_outliers
 
 IRIS, SPECIES = load_iris(return_X_y=True)

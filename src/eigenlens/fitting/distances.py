@@ -1,0 +1,62 @@
+"""Each row's distance within a model's components (T²) and away from them (SPE)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigenlens.core.arrays import Matrix, to_host
+from eigenlens.core.interpretation.quality import loadings, standard_scores
+from eigenlens.core.model import Model
+from eigenlens.kernels.threads import blas_for, spans
+from eigenlens.sources import resident
+from eigenlens.sources.scoring import squared_distances, transform
+
+_BLOCK_CELLS = 262_144
+_CANCELLED = 1e5  # times the scores' precision: a smaller share of a row's length is unreliable
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """The rows whose T² and SPE under `model` are within limits. A NaN limit excludes no row."""
+
+    model: Model
+    t2_limit: float
+    spe_limit: float
+
+
+def severity(t2: np.ndarray, spe: np.ndarray, t2_limit: float, spe_limit: float) -> np.ndarray:
+    """The larger of each row's two distances, each as a multiple of its limit."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.nan_to_num(np.fmax(t2 / t2_limit, spe / spe_limit))
+
+
+def distances(
+    model: Model, values: Matrix, gaps: np.ndarray | None = None, scores: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """T² and SPE of filled rows. The cells that `gaps` marks add nothing to SPE."""
+    model = replace(model, whiten=False, missing="error")
+    source = resident(values, None, model.feature_names)
+    if scores is None:
+        scores = to_host(transform(model, source))
+    with np.errstate(over="ignore", under="ignore", invalid="ignore"):
+        standard = standard_scores(model, scores)
+        t2 = np.einsum("ij,ij->i", standard, standard)
+        if model.n_components == model.n_features and model.deviations.all():
+            return t2, np.zeros(len(t2))
+        # Pythagoras needs no second product, so only the rows where it fails are restored.
+        lengths = squared_distances(model, source)
+        real = scores[:, : np.count_nonzero(model.deviations)]
+        spe = lengths - np.einsum("ij,ij->i", real, real, dtype=np.float64)
+        failed = ~(spe >= _CANCELLED * np.finfo(scores.dtype).eps * lengths)
+        rows = np.flatnonzero(failed if gaps is None else failed | gaps.any(axis=1))
+        axes, scale = loadings(model)[:, : real.shape[1]], model.scale
+        with blas_for(4.0 * len(rows) * axes.size):
+            for part in spans(len(rows), _BLOCK_CELLS // model.n_features + 1):
+                block = (source.dense_rows(rows[part]) - model.mean) / scale
+                block -= (block @ axes) @ axes.T
+                if gaps is not None:
+                    block[gaps[rows[part]]] = 0.0
+                spe[rows[part]] = np.vecdot(block, block)
+    return t2, spe

@@ -1,0 +1,90 @@
+"""The variables to blame for a row's distances.
+
+A variable is blamed by how far the row comes back when that cell alone is set to the value that
+suits the others best: Alcala and Qin's reconstruction-based contribution, on the sum of T² and
+SPE as multiples of their limits. Further causes are added one by one, given those before, so a
+variable is not blamed merely for being correlated with a culprit.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenlens.core.interpretation.quality import loadings
+from eigenlens.fitting.distances import Region
+from eigenlens.screening.residuals import standardised
+
+MOST_CAUSES = 3
+_CANDIDATES = 12
+_LEAST_SHARE = 0.1  # of the first cause's effect
+
+
+class Cause(NamedTuple):
+    column: int
+    measured: float
+    expected: float  # given the row's other cells
+
+
+def find_causes(region: Region, rows: np.ndarray, gaps: np.ndarray | None) -> list[list[Cause]]:
+    """For each dense row, its causes, strongest first. A cell that `gaps` marks is never one."""
+    model = region.model
+    rank, unit = np.count_nonzero(model.deviations), model.total_deviation or 1.0
+    axes = loadings(model)[:, :rank]
+    # The sum is z'Mz, with M = outside * I + axes diag(inside) axes'.
+    outside = np.nan_to_num(unit / region.spe_limit * unit)
+    inside = np.nan_to_num((unit / model.deviations[:rank]) ** 2 / region.t2_limit) - outside
+    centred = standardised(model, rows) / unit
+    slopes = (centred @ axes * inside) @ axes.T + outside * centred
+    left = np.vecdot(slopes, centred)
+    diagonal = outside + axes**2 @ inside
+    effects = slopes**2 / np.where(diagonal > 0, diagonal, np.inf)
+    if gaps is not None:
+        effects[gaps] = 0.0
+
+    count = min(_CANDIDATES, model.n_features)
+    columns = np.argpartition(effects, -count, axis=1)[:, -count:]
+    each = np.arange(len(rows))
+    slopes, is_open = slopes[each[:, None], columns], effects[each[:, None], columns] > 0
+    form = (axes[columns] * inside) @ axes[columns].mT + outside * np.eye(count)
+    order, excess = _eliminate(form, slopes, is_open, left)
+
+    blamed = columns[each[:, None], order]
+    measured = rows[each[:, None], blamed].astype(np.float64)
+    expected = measured - excess * model.scale[blamed] * unit
+    return [
+        [Cause(*cause) for cause in zip(*row, strict=True) if cause[2] == cause[2]]
+        for row in zip(blamed.tolist(), measured.tolist(), expected.tolist(), strict=True)
+    ]
+
+
+def _eliminate(
+    form: np.ndarray, slopes: np.ndarray, is_open: np.ndarray, left: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Gauss-Jordan steps on each row's form, until the row is back within its limits.
+
+    Returns the candidates chosen and how much too large each is; NaN past a row's last.
+    """
+    each = np.arange(len(form))
+    smallest = 1e-9 * np.einsum("ijj->ij", form)
+    chosen, taken, going, least = [], [], np.ones(len(form), bool), np.zeros(len(form))
+    for _ in range(min(MOST_CAUSES, slopes.shape[1])):
+        pivots = np.einsum("ijj->ij", form)
+        pivots = np.where(is_open & (pivots > smallest), pivots, np.inf)
+        effects = slopes**2 / pivots
+        best = effects.argmax(axis=1)
+        effect = effects[each, best]
+        going = going & (effect > least)
+        pivot = np.where(going, pivots[each, best], np.inf)
+        factors = form[each, :, best] / pivot[:, None]
+        factors[each, best] -= 1 / pivot
+        slopes = slopes - factors * slopes[each, best, None]
+        form = form - factors[:, :, None] * form[each, best][:, None]
+        is_open[each, best] = False
+        chosen.append(best)
+        taken.append(going)
+        left, least = left - effect, np.maximum(least, _LEAST_SHARE * effect)
+        going = going & (left > 1.5)  # an ordinary row's two multiples add up to about 1
+    order = np.stack(chosen, axis=1)
+    return order, np.where(np.stack(taken, axis=1), slopes[each[:, None], order], np.nan)
