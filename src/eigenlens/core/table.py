@@ -24,6 +24,7 @@ class Table:
     annotations: Mapping[str, np.ndarray] = field(default_factory=dict)  # typed as labels are
     origin: str = "the data"  # what messages call it: the file's name
     notes: tuple[Note, ...] = ()  # what the reader did
+    first_row: int | None = 0  # how many rows of the input came before these, where that is known
 
     @property
     def n_rows(self) -> int:

@@ -112,6 +112,7 @@ class Assembly:
             labels=None if self.label is None else carried[self.label],
             row_names=None if names is None else as_text(carried[names], missing=""),
             annotations={name: carried[i] for name, i in self.annotations.items()},
+            notes=(*self.template.notes, *block.notes),
         )
         return without_summary_rows(table) if block.ends_typed_file else table
 

@@ -13,7 +13,7 @@ import numpy as np
 from eigenlens.core.names import distinct, quoted
 from eigenlens.core.schema import Variables
 from eigenlens.errors import InputError
-from eigenlens.messages import option
+from eigenlens.messages import Note, option
 
 Kind = Literal["number", "text", "empty"]
 SAMPLE_ROWS = 20_000
@@ -35,6 +35,7 @@ class Block:
     carried: dict[int, np.ndarray]
     fraction: float | None = 1.0  # of the input, once this block has been read
     ends_typed_file: bool = False  # where a person may have put a row of totals
+    notes: tuple[Note, ...] = ()
 
 
 Piece = Callable[[], Block]
@@ -78,6 +79,12 @@ class Sheet(ABC):
     @abstractmethod
     def pieces(self, selection: Selection) -> list[Piece]:
         """Picklable readers of consecutive parts."""
+
+    def look_ahead(self, later: Sequence[Callable[[], Sheet]]) -> None:  # noqa: B027
+        """On the first of several files: judge the columns by the `later` files too."""
+
+    def follow(self, first: Sheet) -> None:  # noqa: B027
+        """On each later file: read it as `first` was read."""
 
     def blocks(self, selection: Selection) -> Iterator[Block]:
         return (piece() for piece in self.pieces(selection))

@@ -68,6 +68,7 @@ class TableStream:
         self._sizes = sizes if sizes and len(sizes) == len(self._names) else None
         self.size_bytes: int | None = sum(sizes) if self._sizes else None  # as stored
         self.fraction_read: float | None = None
+        self._later: list[Callable[[], Sheet]] = []
 
         self._sheet = sheet = (
             self._open_first(like)
@@ -123,6 +124,21 @@ class TableStream:
         while True:
             try:
                 sheet = open_sheet(self._names[0], _bare(self._options), like, self._usual_member)
+                self._stored = sheet
+                model = Schema(
+                    tuple(filter(None, sheet.names)),
+                    named=sheet.named,
+                    decimal=sheet.decimal,
+                    units=sheet.units,
+                    image_shape=sheet.image_shape,
+                    image_bits=sheet.image_bits,
+                )
+                self._later = [
+                    partial(open_sheet, name, _bare(self._options), model, self._usual_member)
+                    for name in self._names[1:]
+                ]
+                if self._later and self.rereadable:
+                    sheet.look_ahead(self._later)
                 return _arranged(sheet, self._options, like)
             except NoRowsError:
                 if len(self._names) == 1:
@@ -140,32 +156,25 @@ class TableStream:
     def _sheets(self) -> Iterator[tuple[Sheet, Assembly]]:
         first, options = self._sheet, self._options
         yield first, self._assembly
-        # The first file settles what a later one's numbers might leave in doubt.
-        names = tuple(name for name in first.names if name)
-        like = Schema(
-            names,
-            named=first.named,
-            decimal=first.decimal,
-            units=first.units,
-            image_shape=first.image_shape,
-            image_bits=first.image_bits,
-        )
         options = replace(options, transpose=first.transposed)
-        for name in self._names[1:]:
+        for opener in self._later:
             try:
-                sheet = open_sheet(name, _bare(options), like, usual_member=self._usual_member)
-                sheet = _arranged(sheet, options, like)
+                sheet = opener()
             except NoRowsError:
                 continue
+            sheet.follow(self._stored)
+            sheet = _arranged(sheet, options, None)
             yield sheet, self._assembly.moved(first, sheet)
 
     def _read(self) -> Iterator[Table]:
+        rows = 0
         for number, (sheet, assembly) in enumerate(self._sheets()):
             with reading(sheet.origin):
                 for block in sheet.blocks(assembly.selection):
                     self.fraction_read = self._fraction(number, block.fraction)
                     if block.values.shape[0]:
-                        yield assembly.table(block)
+                        yield (table := replace(assembly.table(block), first_row=rows))
+                        rows += table.n_rows
         self.fraction_read = 1.0
 
     def _fraction(self, file: int, within: float | None) -> float | None:
@@ -177,7 +186,7 @@ class TableStream:
 
 def _read_piece(assembly: Assembly, piece: Piece, origin: str) -> Table:
     with reading(origin):
-        return assembly.table(piece())
+        return replace(assembly.table(piece()), first_row=None)
 
 
 def _bare(options: ReadOptions) -> ReadOptions:
