@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from eigenlens.estimator import PCA
     from eigenlens.io import read
     from eigenlens.selection import predict, sweep
-    from eigenlens.study import Study, analyze
+    from eigenlens.study.analysis import analyze
     from eigenlens.study.models import load, save
+    from eigenlens.study.result import Study
 
 __version__ = "0.1.0"
 __all__ = [
@@ -41,11 +42,11 @@ _HOMES = {
     "PCA": "estimator",
     "EigenlensError": "errors",
     "InputError": "errors",
-    "Study": "study",
+    "Study": "study.result",
     "Sweep": "core.results",
     "Table": "core.table",
     "TooLargeError": "errors",
-    "analyze": "study",
+    "analyze": "study.analysis",
     "load": "study.models",
     "predict": "selection",
     "read": "io",

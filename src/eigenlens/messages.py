@@ -11,7 +11,13 @@ Interface = Literal["python", "command", "page"]
 # Unicode's noncharacters, which are set aside for a program's own use.
 _OPEN, _BETWEEN, _CLOSE = "\ufdd0", "\ufdd1", "\ufdd2"
 _OPTION = re.compile(f"{_OPEN}(.*?){_BETWEEN}(.*?){_CLOSE}", re.DOTALL)
-_FLAGS = {"k": "-k", "cv": "--folds", "steps": "--step", "missing_codes": "--missing-code"}
+_FLAGS = {
+    "k": "-k",
+    "cv": "--folds",
+    "steps": "--step",
+    "missing_codes": "--missing-code",
+    "most_rows": "--sweep-rows",
+}
 
 
 def option(keyword: str, value: object = None) -> str:

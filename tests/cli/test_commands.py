@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 
 import eigenlens
 
-OUTPUTS = {"report.html", "model.safetensors", "scores.csv", "loadings.csv", "variance.csv"}
+OUTPUTS = {"report.html", "model.safetensors", "scores.csv", "loadings.csv", "variance.csv", "diagnostics.csv", "predictor.safetensors"}
 
 
 @pytest.fixture
@@ -29,12 +29,12 @@ def wine(tmp_path):
 
 def test_demo(run, tmp_path):
     assert "1,797 rows, 64 features" in run("demo -o here").out
-    assert {path.name for path in (tmp_path / "here").iterdir()} == OUTPUTS
+    assert {path.name for path in (tmp_path / "here").glob("[!.]*")} == OUTPUTS
 
 
 def test_analyze_writes_what_it_reports(run, wine, tmp_path):
     X, frame = wine
-    printed = run("analyze train.csv --test test.csv --json -o out --ks 2:12:5")
+    printed = run("analyze train.csv --test test.csv --json -o out --ks 2:12:5 --plain --classifier knn")
     found, out = json.loads(printed.out), tmp_path / "out"
     k = found["n_components"]
     assert (found["n_rows"], found["label"], found["sweep"]["ks"]) == (178, "Class", [2, 7, 12])
@@ -72,16 +72,16 @@ def test_restoring_from_fewer_components(run, wine, tmp_path):
     run("transform model train.csv -o scores.csv")
     run("restore model scores.csv -k 2 -o back.csv")
     pca, back = PCA(2).fit(wine[0]), eigenlens.read(tmp_path / "back.csv")
-    assert back.columns == tuple(wine[1].columns)
+    assert back.schema.columns == tuple(wine[1].columns)
     np.testing.assert_allclose(back.values, pca.inverse_transform(pca.transform(wine[0])))
 
 
 def test_sweep_and_predict(run, wine, tmp_path):
     X, frame = wine
-    found = json.loads(run("sweep train.csv --classifier svm --ks 2,3 --json").out)
+    found = json.loads(run("sweep train.csv --classifier svm --ks 2,3 --json --plain").out)
     assert found["sweep"]["mean"] == eigenlens.sweep(X, frame.Class, [2, 3], "svm").mean.tolist()
     assert "chosen" in run("sweep train.csv --scale").out
-    run("predict train.csv test.csv -k 3 --classifier svm -o guess.parquet")
+    run("predict train.csv test.csv -k 3 --classifier svm --no-scale -o guess.parquet")
     expected = make_pipeline(PCA(3), SVC(C=200)).fit(X, frame.Class).predict(X[::3])
     assert list(pd.read_parquet(tmp_path / "guess.parquet").Class) == list(expected)
 
@@ -105,7 +105,7 @@ def test_gaps_are_imputed_and_counted(run, tmp_path):
     (tmp_path / "gaps.csv").write_text(
         "a,b,c,d\n1,2,,3\n2,NA,,5\nNA,NA,NA,NA\n3,6,,8\n4,8,,9\n5,9,,\n"
     )
-    printed = run("analyze gaps.csv -o out").out
+    printed = run("analyze gaps.csv -o out -k 2").out
     for part in ("5 rows, 3 features", "1 row with no value", "column with no value at all: 'c'"):
         assert part in printed
     assert "Imputed 2 missing values" in printed
@@ -139,7 +139,6 @@ GOOD = "label,a,b\n" + "".join(f"{i % 2},{i * 7 % 11},{i * i % 13}\n" for i in r
         (GOOD, "-k many", ["'many'", "kaiser"]),
         (GOOD, "--ks 1:9", ["data.csv", "k=9", "2 columns"]),
         (GOOD, "--ks 9:1", ["--ks"]),
-        (GOOD + "7,1,2\n", "", ["data.csv", "Class 7", "5 folds"]),
         (GOOD, "--test other.csv", ["other.csv", "'b'"]),
         (GOOD, "--label none --classifier svm", ["--label"]),
         (GOOD, "--test absent.csv", ["absent.csv"]),

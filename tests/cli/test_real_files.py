@@ -23,7 +23,7 @@ SD, VARIANCE, RATIO = "standard_deviation", "variance", "ratio"
         ("NIRSpectra.csv --label Viscosity", 395, RATIO, [0.9333233, 0.06263367]),
         ("tecator.xlsx --label Fat --drop Protein --drop Moisture", 215, RATIO, [0.98679163]),
         ("UK_foods.csv --transpose", 4, SD, [324.1502, 212.7478, 73.87622, 0.0]),
-        ("pbmc_10x/matrix.mtx --transpose", 80, RATIO, [0.53105062, 0.13407137]),
+        ("pbmc_10x/matrix.mtx --plain", 80, RATIO, [0.53105062, 0.13407137]),
         ("mnist_train_100.csv --label 1", 100, RATIO, []),
     ],
 )
@@ -35,4 +35,4 @@ def test_analyze(run, shared_data, tmp_path, arguments, rows, column, expected):
         assert value == pytest.approx(published, abs=10.0 ** -len(str(published).partition(".")[2]))
     run(f"transform out/model.safetensors {shared_data}/real/{arguments.split()[0]} -o again.npy")
     scores = pd.read_csv(tmp_path / "out" / "scores.csv").filter(regex=r"^PC\d+$")
-    np.testing.assert_allclose(np.load(tmp_path / "again.npy"), scores, atol=1e-9)
+    np.testing.assert_allclose(np.load(tmp_path / "again.npy"), scores.iloc[:, : found["n_components"]], atol=1e-9)

@@ -43,8 +43,8 @@ def test_roles_survive_the_round_trip(saved, tmp_path, suffix):
     assert scores.labels.tolist() == ["1.10", "1.1", "1.10", None]
     assert scores.annotations["code"].tolist() == ["007", "008", "007", None]
 
-    restored = replace(scores, values=table.values, features=table.features)
-    write_tables([restored], tmp_path / "restored.csv", order=layout.schema.columns)
+    restored = replace(scores, values=table.values, schema=table.schema)
+    write_tables([restored], tmp_path / "restored.csv", order=layout.columns)
     lines = (tmp_path / "restored.csv").read_text().splitlines()
     assert lines[:3] == ["a,code,b,label,id", "1,007,5,1.10,NA", "2,008,6,1.1,'=x"]
 

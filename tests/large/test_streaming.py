@@ -27,7 +27,7 @@ def streamed(monkeypatch):
         monkeypatch.setattr(loading, name, 50_000)
     monkeypatch.setattr("eigenlens.io.limits.BLOCK_BYTES", 12_000)
     monkeypatch.setattr("eigenlens.io.text.chunks.CHUNK_BYTES", 30_000)
-    monkeypatch.setattr("eigenlens.study.survey._MOST_ROWS", 700)
+    monkeypatch.setattr("eigenlens.study.survey.MOST_ROWS", 700)
     made, original = [], loading.Streamed
     monkeypatch.setattr(loading, "Streamed", lambda *given: made.append(1) or original(*given))
     yield
@@ -75,7 +75,7 @@ def test_gaps_are_filled_from_a_sample(run, streamed, monkeypatch, tmp_path, nam
 
 def test_analyze_fits_everything_and_samples_the_sweep(run, streamed, tmp_path):
     FRAME.to_csv(tmp_path / "data.csv", index=False)
-    found = json.loads(run("analyze data.csv --test data.csv -k 2 -o out --json").out)
+    found = json.loads(run("analyze data.csv --test data.csv -k 2 -o out --json --plain --classifier knn").out)
     np.testing.assert_allclose(found["explained_variance"], [81, 25], rtol=1e-9)
     assert (found["sweep"]["n_rows"], found["sweep"]["sampled_from"]) == (700, 3000)
     assert len(pd.read_csv(tmp_path / "out" / "scores.csv")) == 3000

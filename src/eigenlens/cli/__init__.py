@@ -10,7 +10,6 @@ from typing import NoReturn
 from eigenlens.cli.commands import app
 from eigenlens.cli.output import say
 from eigenlens.errors import EigenlensError
-from eigenlens.kernels.compiler import expect_single_use
 from eigenlens.messages import spelt
 
 
@@ -23,7 +22,6 @@ def _on_signal(number: int, frame: object) -> NoReturn:
 
 
 def main() -> None:
-    expect_single_use()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _on_signal)
     try:

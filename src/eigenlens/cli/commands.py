@@ -1,14 +1,23 @@
 """The commands. Each imports its job when run, so that --help needs no NumPy."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option, Typer
 
 import eigenlens
 from eigenlens.cli import options as o
 from eigenlens.cli.output import progress_bar, say, show, sweep_lines
+from eigenlens.errors import InputError
+from eigenlens.messages import option
+
+if TYPE_CHECKING:
+    from eigenlens.study.applying import Application
+    from eigenlens.study.recipe import Job
 
 app = Typer(
     no_args_is_help=True,
@@ -17,7 +26,6 @@ app = Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
 )
-Table = dict[str, Any]
 
 
 def _print_version(wanted: bool) -> None:
@@ -41,15 +49,20 @@ def demo(output: o.Folder = "eigenlens-out", figures: o.Figures = None) -> None:
     with progress_bar() as progress:
         from sklearn.datasets import load_digits
 
+        from eigenlens.core.schema import Schema
+
         pixels, digits = load_digits(return_X_y=True)
-        study = eigenlens.analyze(pixels, digits, image_shape=(8, 8), progress=progress)
+        schema = replace(Schema.unnamed(64), label="digit", image_shape=(8, 8))
+        table = eigenlens.Table(schema, pixels, digits, origin="scikit-learn's handwritten digits")
+        study = eigenlens.analyze(table, progress=progress)
         progress("Writing", None)
         written = study.write(output, figures and figures.value)
-    show(study.summary, _wrote(output, written))
+    say(f"These are {table.origin}: images of 8 x 8 pixels, each with its digit as the label.")
+    show(study, _wrote(output, written))
 
 
 @app.command()
-@o.with_table_options
+@o.with_groups
 def analyze(
     data: o.Data,
     output: o.Folder = "eigenlens-out",
@@ -57,86 +70,71 @@ def analyze(
         str | None, Option(metavar="FILE", help="Rows to predict, into submission.csv.")
     ] = None,
     k: o.K = None,
-    classifier: Annotated[
-        o.ClassifierOrNone | None, Option(help="What scores each k. [default: knn, given a label]")
-    ] = None,
-    ks: o.Ks = None,
-    folds: o.Folds = 5,
-    sweep_rows: o.SweepRows = None,
-    scale: o.Scale = False,
     figures: o.Figures = None,
     json: o.Json = False,
     scheduler: o.Scheduler = None,
     workers: o.Workers = None,
     *,
-    table: Table,
+    preparing: o.Group,
+    validation: o.Group,
+    table: o.Group,
 ) -> None:
-    """Fit, choose k, and write the report, model and tables."""
-    from eigenlens.study.cluster import cluster
-    from eigenlens.study.result import check_destination
+    """Prepare, fit, choose k, and write the report, model and tables."""
+    from eigenlens.study.outputs import check_destination
+    from eigenlens.study.recipe import run_study
 
     suffix = figures and figures.value
-    check_destination(output, (data, test, table["labels"]), test is not None, suffix)
-    with cluster(scheduler, workers) as on_dask, progress_bar() as progress:
-        study = eigenlens.analyze(
-            data,
-            test=test,
-            k=o.parse_k(k),
-            classifier=classifier and classifier.value,
-            ks=o.parse_ks(ks),
-            cv=folds,
-            scale=scale,
-            sweep_rows=sweep_rows,
-            dask=on_dask,
-            progress=progress,
-            **table,
-        )
-        progress("Writing", None)
+    check_destination(output, (data, test, table["labels"], table["samples"]), suffix)
+    with _job("analyze", data, k, preparing | validation | table, scheduler, workers) as job:
+        study = run_study(replace(job, test=test))
+        job.progress("Writing", None)
         written = study.write(output, suffix)
-    show(study.summary, _wrote(output, written), json)
+    show(study, _wrote(output, written), json)
 
 
 @app.command()
-@o.with_table_options
+@o.with_groups
 def fit(
     data: o.Data,
     output: Annotated[
         str, Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ],
     k: o.K = None,
-    scale: o.Scale = False,
     whiten: Annotated[bool, Option("--whiten", help="Give the scores unit variance.")] = False,
     json: o.Json = False,
     scheduler: o.Scheduler = None,
     workers: o.Workers = None,
     *,
-    table: Table,
+    preparing: o.Group,
+    table: o.Group,
 ) -> None:
-    """Fit a PCA and save it. Without -k it keeps every component."""
-    from eigenlens.fitting import Settings
-    from eigenlens.io import ReadOptions
-    from eigenlens.study.cluster import cluster
-    from eigenlens.study.jobs import fit_file
+    """Fit a PCA, prepared only as asked, and save it. Without -k it keeps every component."""
+    from eigenlens.io import check_outputs
+    from eigenlens.pipeline.model_file import save_model
+    from eigenlens.study.recipe import run_fit
 
-    settings, reading = Settings(o.parse_k(k), scale, whiten), ReadOptions(**table)
-    with cluster(scheduler, workers) as on_dask, progress_bar() as progress:
-        summary = fit_file(data, output, settings, reading, on_dask, progress)
-    show(summary, [f"Wrote {output}."], json)
+    if output == "-":
+        raise InputError("A model cannot go to standard output. Give -o a file name.")
+    check_outputs([output], [data, table["labels"], table["samples"]])
+    with _job("fit", data, k, preparing | table | {"whiten": whiten}, scheduler, workers) as job:
+        findings = run_fit(job)
+        save_model(findings.fitted, output)
+    show(findings, [f"Wrote {output}."], json)
 
 
 @app.command()
-@o.with_table_options
+@o.with_groups
 def transform(
-    model: o.ModelFile, data: o.Data, output: o.TableFile, k: o.FirstK = None, *, table: Table
+    model: o.ModelFile, data: o.Data, output: o.TableFile, k: o.FirstK = None, *, table: o.Group
 ) -> None:
     """Write the scores of a table. Columns are matched by name."""
-    from eigenlens.study.jobs import transform_file
+    from eigenlens.study.applying import transform_file
 
-    _convert(transform_file, model, data, output, k, table)
+    _apply(lambda job: transform_file(job, k), model, data, output, table)
 
 
 @app.command()
-@o.with_table_options
+@o.with_groups
 def restore(
     model: o.ModelFile,
     scores: Annotated[
@@ -145,78 +143,130 @@ def restore(
     output: o.TableFile,
     k: o.FirstK = None,
     *,
-    table: Table,
+    table: o.Group,
 ) -> None:
     """Turn scores back into the original columns and units."""
-    from eigenlens.study.jobs import restore_file
+    from eigenlens.study.applying import restore_file
 
-    _convert(restore_file, model, scores, output, k, table)
+    _apply(lambda job: restore_file(job, k), model, scores, output, table)
 
 
 @app.command()
-@o.with_table_options
+@o.with_groups
+def screen(model: o.ModelFile, data: o.Data, output: o.TextTableFile, *, table: o.Group) -> None:
+    """Flag the new rows that lie far from a model, and name the columns to blame."""
+    from eigenlens.study.applying import screen_file
+
+    _apply(screen_file, model, data, output, table)
+
+
+@app.command()
+@o.with_groups
 def sweep(
     data: o.Data,
-    classifier: Annotated[o.Classifier, Option(help="What scores each k.")] = o.Classifier.knn,
-    ks: o.Ks = None,
-    folds: o.Folds = 5,
-    sweep_rows: o.SweepRows = None,
-    scale: o.Scale = False,
     json: o.Json = False,
     scheduler: o.Scheduler = None,
     workers: o.Workers = None,
     *,
-    table: Table,
+    preparing: o.Group,
+    validation: o.Group,
+    table: o.Group,
 ) -> None:
-    """Print cross-validated accuracy against k."""
-    from eigenlens.io import ReadOptions
-    from eigenlens.study.choosing import SweepPlan
-    from eigenlens.study.cluster import cluster
-    from eigenlens.study.jobs import sweep_file
+    """Print the cross-validated score against k."""
+    from eigenlens.study.recipe import run_study
 
-    wanted, rows = o.parse_ks(ks), sweep_rows or float("inf")
-    with cluster(scheduler, workers) as on_dask, progress_bar() as progress:
-        plan = SweepPlan(classifier.value, wanted, folds, scale, rows, on_dask)
-        summary = sweep_file(data, plan, ReadOptions(**table), progress)
-    assert summary.sweep is not None
-    show(summary, [] if json else sweep_lines(summary.sweep), json)
+    validation["most_rows"] = validation["most_rows"] or math.inf
+    with _job("sweep", data, None, preparing | validation | table, scheduler, workers) as job:
+        study = run_study(job)
+    assert study.sweep is not None
+    show(study, [] if json else sweep_lines(study.sweep), json)
 
 
 @app.command()
-@o.with_table_options
+@o.with_groups
 def predict(
-    train: Annotated[str, Argument(metavar="TRAIN", help="Labelled rows to learn from.")],
+    train: Annotated[
+        str,
+        Argument(
+            metavar="TRAIN|PREDICTOR", help="Labelled rows, or a predictor that analyze wrote."
+        ),
+    ],
     test: Annotated[str, Argument(metavar="TEST", help="Rows to label.")],
-    output: o.TableFile,
+    output: o.TextTableFile,
     k: o.K = None,
-    classifier: Annotated[o.Classifier, Option(help="What predicts.")] = o.Classifier.knn,
-    ks: o.Ks = None,
-    folds: o.Folds = 5,
-    scale: o.Scale = False,
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Add each class's probability.")
+    ] = False,
     *,
-    table: Table,
+    preparing: o.Group,
+    validation: o.Group,
+    table: o.Group,
 ) -> None:
-    """Predict the labels of TEST. Without -k a sweep chooses it."""
-    from eigenlens.fitting import Settings
-    from eigenlens.io import ReadOptions
-    from eigenlens.study.choosing import SweepPlan
-    from eigenlens.study.jobs import predict_file
+    """Predict the labels of TEST. From TRAIN without -k, a sweep chooses it."""
+    from eigenlens.io import check_outputs
+    from eigenlens.pipeline.model_file import is_model_file
+    from eigenlens.study.applying import check_text_output, predict_file
 
-    settings = Settings(o.parse_k(k), scale)
-    plan = SweepPlan(classifier.value, o.parse_ks(ks), folds, scale)
-    with progress_bar() as progress:
-        summary = predict_file(train, test, output, settings, plan, ReadOptions(**table), progress)
-    show(summary, [f"Wrote {output}."] * (output != "-"), stdout_is_taken=output == "-")
+    check_text_output(output)
+    if is_model_file(train):
+        settled = o.given_options("preparing", preparing) + o.given_options(
+            "validation", validation
+        )
+        if settled or k:
+            raise InputError(
+                f"{train} is already trained, so {option([*settled, 'k'][0])} cannot change it. "
+                "Leave the option out, or give the training file."
+            )
+        _apply(lambda job: predict_file(job, probabilities), train, [test], output, table)
+        return
+    from eigenlens.io import write_tables
+    from eigenlens.study.recipe import run_study
+
+    check_outputs([output], [train, test, table["labels"], table["samples"]])
+    with _job("predict", [train], k, preparing | validation | table) as job:
+        study = run_study(replace(job, test=test, probabilities=probabilities))
+        assert study.submission is not None
+        write_tables([study.submission], output)
+    show(study, [f"Wrote {output}."] * (output != "-"), stdout_is_taken=output == "-")
 
 
-def _convert(
-    job: Any, model: str, data: list[str], output: str, k: int | None, table: Table
+@contextmanager
+def _job(
+    command: Literal["fit", "analyze", "sweep", "predict"],
+    data: list[str],
+    k: str | None,
+    given: o.Group,
+    scheduler: str | None = None,
+    workers: int | None = None,
+) -> Iterator["Job"]:
+    """The job that the options ask for, with its cluster and progress bar running."""
+    from eigenlens.study.cluster import cluster
+    from eigenlens.study.recipe import Job
+
+    given = {name: getattr(value, "value", value) for name, value in given.items()}
+    if command != "fit":
+        given["ks"] = o.parse_ks(given["ks"])
+        given["neighbors"] = o.parse_numbers(given["neighbors"], int, "--neighbors")
+        given["C"] = o.parse_numbers(given["C"], float, "--C")
+    on_dask = scheduler is not None or workers is not None
+    job = Job.of(command, data, o.parse_k(k), {**given, "on_dask": on_dask})
+    with cluster(scheduler, workers), progress_bar() as progress:
+        yield replace(job, progress=progress)
+
+
+def _apply(
+    run: Callable[["Application"], list[str]],
+    model: str,
+    data: list[str],
+    output: str,
+    table: o.Group,
 ) -> None:
     from eigenlens.io import ReadOptions
+    from eigenlens.study.applying import Application
 
     with progress_bar() as progress:
-        notes = job(model, data, output, k, ReadOptions(**table), progress)
-    for line in (*notes, *[f"Wrote {output}."] * (output != "-")):
+        lines = run(Application(model, data, output, ReadOptions(**table), progress))
+    for line in (*lines, *[f"Wrote {output}."] * (output != "-")):
         say(line, to_stderr=output == "-")
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from eigenlens.core.results import Sweep
-    from eigenlens.study.summary import Summary
+    from eigenlens.pipeline.findings import Findings
 
 # Names come from users' files, and must not steer the terminal.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -26,12 +26,14 @@ def say(line: str, to_stderr: bool = False) -> None:
 
 
 def show(
-    summary: Summary, after: Iterable[str], as_json: bool = False, stdout_is_taken: bool = False
+    findings: Findings, after: Iterable[str], as_json: bool = False, stdout_is_taken: bool = False
 ) -> None:
-    for line in (*summary.lines(), *after):
+    from eigenlens.study.summary import summary_lines, summary_record
+
+    for line in (*summary_lines(findings, "command"), *after):
         say(line, to_stderr=as_json or stdout_is_taken)
     if as_json:
-        print(json.dumps(summary.to_dict()))
+        print(json.dumps(summary_record(findings)))
 
 
 def sweep_lines(sweep: Sweep) -> list[str]:

@@ -14,6 +14,7 @@ from eigenlens.core.model import Model
 from eigenlens.core.moments import Moments
 from eigenlens.fitting import Settings
 from eigenlens.fitting.accumulator import Accumulator
+from eigenlens.pipeline.fitted import Fitted
 
 
 class Fit:
@@ -30,7 +31,7 @@ class Fit:
         self.like = like  # an empty array of the input's library and device; None for NumPy
         self.batches: tuple[Accumulator, Settings] | None = None
         self.moments: Moments | None = None  # lets partial_fit go on from fit
-        self.layout: Any = None  # of the table behind a loaded model
+        self.origin: Fitted | None = None  # of a model that was loaded, or came from a Study
 
     @cached_property
     def model(self) -> Model:
@@ -59,6 +60,12 @@ class FittedAttributes:
     def model_(self) -> Model:
         """The fit as a plain value."""
         return self._state.model
+
+    @property
+    def fitted_(self) -> Fitted:
+        """The model with all that goes with it: what the commands, plots and model file hold."""
+        origin = self._state.origin
+        return origin.with_model(self.model_) if origin else Fitted.of_model(self.model_)
 
     @property
     def components_(self) -> Any:

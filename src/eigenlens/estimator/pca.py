@@ -217,7 +217,7 @@ class PCA(
 
     def _scores_of(self, source: Source) -> Any:
         if isinstance(source, Partitions):
-            return np.concatenate([scoring.transform(self.model_, part) for part in source.parts()])
+            return np.concatenate([scoring.transform(self.model_, part) for part in source.parts])
         return scoring.transform(self.model_, source)
 
     def _lazy(self, X: Any, apply: Any, names: Any) -> Any:
@@ -249,9 +249,9 @@ class PCA(
         return self.impute(X) if self.model_.missing == "impute" else self._matrix(X)
 
     def _check_width(self, width: int) -> None:
-        if width != self.n_features_in_:
+        if width != self._state.n_features:
             raise InputError(
-                f"X has {width} features, but PCA is expecting {self.n_features_in_} features "
+                f"X has {width} features, but PCA is expecting {self._state.n_features} features "
                 "as input. Pass the columns that it was fitted on."
             )
 

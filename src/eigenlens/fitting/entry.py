@@ -1,8 +1,9 @@
-"""The one way in: gaps, then the decomposition, then the rule for k."""
+"""The one way in: outliers, gaps, the decomposition, and the rule for k."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import TypeGuard
 
 from eigenlens.core.model import Model
 from eigenlens.core.moments import Moments
@@ -10,25 +11,34 @@ from eigenlens.core.rules import RULES, Scree, parallel_analysis
 from eigenlens.errors import InputError
 from eigenlens.fitting.decompose import decompose
 from eigenlens.fitting.holdout import holdout_rank
-from eigenlens.fitting.imputation import impute
-from eigenlens.fitting.settings import Settings
+from eigenlens.fitting.imputation import fit_with_gaps
+from eigenlens.fitting.settings import Settings, recall_share
+from eigenlens.messages import option
+from eigenlens.sources import resident
 from eigenlens.sources.base import GapError, Resident, Source
 from eigenlens.sources.gaps import has_gaps
+from eigenlens.sources.scoring import filled
 
 
 def fit(
     source: Source, settings: Settings, moments: Moments | None = None
 ) -> tuple[Model, Moments]:
     """The model, and the moments behind it. Pass full `moments` where they are already known."""
-    if settings.missing == "impute" and isinstance(source, Resident) and has_gaps(source.values):
-        source, gap_axes = impute(source, settings)
-        model, moments = fit(source, settings)
-        return replace(model, gap_axes=gap_axes), moments
     rule = settings.n_components
-    if isinstance(rule, str):
-        settings = replace(settings, n_components=None)
+    if settings.robust:
+        source = _without_outliers(source, settings)
+    if not isinstance(rule, str):
+        return _fit_all(source, settings, moments)
+    model, moments = _fit_all(source, replace(settings, n_components=None), moments)
+    count = count_by_rule(rule, model, _whole(source, model), settings.seed)
+    return model.truncated(max(count, 1)), moments
+
+
+def _fit_all(source: Source, settings: Settings, moments: Moments | None) -> tuple[Model, Moments]:
+    if _needs_filling(source, settings):
+        return fit_with_gaps(source, settings, settings.gap_rank)
     try:
-        model, moments = decompose(source, settings, moments)
+        return decompose(source, settings, moments)
     except GapError as error:
         if settings.missing == "error":
             raise
@@ -37,15 +47,44 @@ def fit(
             "Data that is not in memory cannot be imputed while it is fitted: fit on a sample, "
             "and fill each part with that model's impute.",
         ) from error
-    if not isinstance(rule, str):
-        return model, moments
-    return model.truncated(count_by_rule(rule, model, source, settings.seed)), moments
+
+
+def _needs_filling(source: Source, settings: Settings) -> TypeGuard[Resident]:
+    return settings.missing == "impute" and isinstance(source, Resident) and has_gaps(source.values)
+
+
+def _whole(source: Source, model: Model) -> Source:
+    """The source with its gaps filled, if the model met any."""
+    if model.gap_axes is None or not isinstance(source, Resident):
+        return source
+    return resident(filled(model, source.values), source.weights, model.feature_names)
+
+
+def _without_outliers(source: Source, settings: Settings) -> Resident:
+    """The same rows, with no weight on those that would bend the fit."""
+    from eigenlens.fitting.robust import robust_weights
+
+    if not isinstance(source, Resident):
+        raise InputError(
+            f"{option('robust', True)} compares rows with one another, so it needs all of them in "
+            "memory. Fit a sample."
+        )
+    whole: Source = source
+    if _needs_filling(source, settings):
+        whole = _whole(source, _fit_all(source, replace(settings, n_components=None), None)[0])
+    assert isinstance(whole, Resident)
+    weights = robust_weights(whole, settings) * (1.0 if source.weights is None else source.weights)
+    return resident(source.values, weights, settings.feature_names)
 
 
 def count_by_rule(rule: str, model: Model, source: Source, seed: int = 0) -> int:
-    """The k that a rule gives, at least 1, for a model that holds every component of `source`."""
+    """The k that a rule gives, which may be 0, for a model that holds every component."""
     if not model.deviations.any():
-        return 1
+        return 0
+    if share := recall_share(rule):
+        from eigenlens.fitting.recall import count_for_recall
+
+        return count_for_recall(model, source, share)
     if rule == "cv":
         if not isinstance(source, Resident):
             raise InputError(
@@ -57,4 +96,4 @@ def count_by_rule(rule: str, model: Model, source: Source, seed: int = 0) -> int
     scree = Scree.of(model.variance_ratios, columns**2, model.n_samples)
     if model.residual_deviation > 0:  # of the rules, only the elbow can do with part of a spectrum
         scree = replace(scree, shares=scree.shares[: model.n_components])
-    return max(1, parallel_analysis(scree, seed) if rule == "parallel" else RULES[rule](scree))
+    return parallel_analysis(scree, seed) if rule == "parallel" else RULES[rule](scree)

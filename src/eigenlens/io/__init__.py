@@ -1,7 +1,6 @@
 """Tables in, tables out, and the model file."""
 
 from eigenlens.io.atomic import atomic_folder, atomic_path
-from eigenlens.io.model_file import load_model, save_model
 from eigenlens.io.options import ReadOptions, check_keywords
 from eigenlens.io.paths import check_outputs
 from eigenlens.io.stream import TableStream, open_stream, read, read_table
@@ -15,11 +14,9 @@ __all__ = [
     "check_keywords",
     "check_output_format",
     "check_outputs",
-    "load_model",
     "open_stream",
     "read",
     "read_table",
-    "save_model",
     "write_frame",
     "write_tables",
 ]

@@ -6,19 +6,22 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from eigenlens.core.arrays import Matrix
+from eigenlens.core.labels import is_whole
 from eigenlens.core.names import distinct
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
 from eigenlens.io import limits
 from eigenlens.io.atomic import atomic_path
-from eigenlens.io.carried import is_whole, typed
 
 if TYPE_CHECKING:
     import polars as pl
+
+Part = TypeVar("Part")
 
 STDOUT = "-"
 _SUFFIXES = (".csv", ".tsv", ".parquet", ".npy")
@@ -50,14 +53,15 @@ def write_tables(
     """Write blocks that have the same columns, holding one at a time.
 
     Row names, the label and annotations go in front of the values, unless `order` places them:
-    `order=layout.columns` gives the training file's order. An .npy file takes only the values.
+    `order=schema.columns` gives the training file's order. An .npy file takes only the values.
     """
     suffix = check_output_format(path)
+    packs = suffix == ".parquet"
     parts = ((table, rows) for table in tables for rows in _row_ranges(table))
     if suffix == ".npy":
         _write_arrays((_dense(table.values[rows]) for table, rows in parts), path)
     else:
-        _write_frames((_frame(table, rows, order) for table, rows in parts), path)
+        _write_frames((_frame(table, rows, order, packs) for table, rows in parts), path)
 
 
 def _write_arrays(arrays: Iterable[np.ndarray], path: str | os.PathLike[str]) -> None:
@@ -84,7 +88,7 @@ def _write_frames(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str]) 
                 write_delimited(frames, file, "\t" if suffix == ".tsv" else ",")
 
 
-def _not_empty(parts: Iterable[Any], path: str | os.PathLike[str]) -> Iterator[Any]:
+def _not_empty(parts: Iterable[Part], path: str | os.PathLike[str]) -> Iterator[Part]:
     is_empty = True
     for part in parts:
         is_empty = False
@@ -98,11 +102,11 @@ def _row_ranges(table: Table) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, table.n_rows or 1, step))
 
 
-def _dense(values: Any) -> np.ndarray:
+def _dense(values: Matrix) -> np.ndarray:
     return values if isinstance(values, np.ndarray) else values.toarray()
 
 
-def _frame(table: Table, rows: slice, order: Sequence[str]) -> pl.DataFrame:
+def _frame(table: Table, rows: slice, order: Sequence[str], packs: bool) -> pl.DataFrame:
     import polars as pl
 
     carried = [
@@ -117,11 +121,15 @@ def _frame(table: Table, rows: slice, order: Sequence[str]) -> pl.DataFrame:
     # The features keep their names; a carried column of the same name makes way.
     names = distinct([*table.features, *(name for name, _ in carried)])
     features, others = names[: len(table.features)], names[len(table.features) :]
-    values = pl.from_numpy(_dense(table.values[rows]), schema=list(features), orient="row")
+    cells = _dense(table.values[rows])
+    values = pl.from_numpy(cells, schema=list(features), orient="row").get_columns()
     front = [_series(column).alias(name) for name, (_, column) in zip(others, carried, strict=True)]
-    columns = [*front, *values.get_columns()]
+    columns = [*front, *values]
+    places = {name: i for i, name in enumerate(order)}
+    for name, start, stop in reversed(table.schema.vector_columns * packs):
+        columns[len(front) + start : len(front) + stop] = [pl.Series(name, cells[:, start:stop])]
+        places.setdefault(name, places.get(features[start], -1))
     if order:
-        places = {name: i for i, name in enumerate(order)}
         columns.sort(key=lambda column: places.get(column.name, -1))
     return pl.DataFrame({column.name: column for column in columns})
 
@@ -130,7 +138,10 @@ def _series(column: np.ndarray) -> pl.Series:
     import polars as pl
 
     if column.dtype.kind in "OU":
-        return pl.Series(typed(column).tolist(), dtype=pl.String)
+        return pl.Series(
+            [None if cell is None or cell != cell else str(cell) for cell in column.tolist()],
+            dtype=pl.String,
+        )
     series = pl.Series(column, nan_to_null=True)
     is_integers = column.dtype.kind == "f" and is_whole(column[~np.isnan(column)])
     return series.cast(pl.Int64) if is_integers else series

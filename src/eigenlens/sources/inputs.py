@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from eigenlens.core.arrays import namespace, to_host
+from eigenlens.core.schema import match_columns
 from eigenlens.errors import InputError
 from eigenlens.sources import is_sparse
 
@@ -44,15 +45,16 @@ def column_names(data: Any) -> tuple[str, ...] | None:
 
 def select_columns(frame: Any, names: Sequence[str]) -> Any:
     """The frame's columns of these names, in this order."""
-    labels = {str(label): label for label in column_labels(frame) or ()}
-    absent = [name for name in names if name not in labels]
+    labels = column_labels(frame) or []
+    found = match_columns(names, list(map(str, labels)))
+    absent = [name for name in names if name not in found]
     if absent:
         more = f" and {len(absent) - 5:,} more" if len(absent) > 5 else ""
         raise InputError(
             "The feature names should match those that were passed during fit. "
             f"X lacks {', '.join(map(repr, absent[:5]))}{more}. Add or rename those columns."
         )
-    chosen = [labels[name] for name in names]
+    chosen = [labels[found[name]] for name in names]
     return frame[chosen] if is_pandas(frame) or is_dask(frame) else frame.select(chosen)
 
 

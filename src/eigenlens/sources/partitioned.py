@@ -1,11 +1,12 @@
-"""Data that comes in parts: blocks of a file, batches, or folds."""
+"""Data that comes in parts: blocks of a file or a pipe, batches, folds, or Dask's partitions."""
 
 from __future__ import annotations
 
-from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from operator import add
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -13,61 +14,96 @@ from eigenlens.core.centring import Centring
 from eigenlens.core.moments import Moments
 from eigenlens.sources.base import Resident, Source
 
+Part = TypeVar("Part")
+Other = TypeVar("Other")
 Result = TypeVar("Result")
 
 
-class Partitioned(Source):
-    """Each part is summarised in memory, and the summaries merged."""
+@dataclass(frozen=True)
+class Parts(Generic[Part]):
+    """Consecutive parts, read when they are needed: here by `read`, or by Dask's workers.
 
-    n_rows: int | None = None
+    Each of the `tasks` is a function and its arguments, plain or delayed, that gives one part.
+    """
 
-    @abstractmethod
-    def fold(
-        self, summarise: Callable[[Resident], Result | None], merge: Callable[[Any, Any], Result]
+    read: Callable[[], Iterable[object]]
+    tasks: Callable[[], Sequence[tuple[object, ...]]] | None = None
+    conversions: tuple[Callable[..., object], ...] = ()
+
+    def map(self, convert: Callable[[Part], Other]) -> Parts[Other]:
+        return Parts(self.read, self.tasks, (*self.conversions, convert))
+
+    def __iter__(self) -> Iterator[Part]:
+        return map(partial(_converted, self.conversions), self.read())
+
+    def reduce(
+        self, summarise: Callable[[Part], Result | None], merge: Callable[[Result, Result], Result]
     ) -> Result | None:
-        """The merge of every part's summary; None stands for no rows."""
+        """The merge, in order, of every part's summary; None stands for no rows."""
+        if self.tasks is not None:
+            from eigenlens.sources.scheduler import reduce_on_workers
 
-    def moments(self, full: bool) -> Moments | None:
-        return self.fold(partial(_moments, full), Moments.merge)
-
-    def scatter_times(self, centring: Centring, vectors: np.ndarray) -> np.ndarray:
-        image = self.fold(partial(_scatter_times, centring, vectors), np.add)
-        assert image is not None
-        return image
-
-
-def _moments(full: bool, part: Resident) -> Moments | None:
-    return part.moments(full)
+            task = partial(_converted, (*self.conversions, summarise))
+            return reduce_on_workers(task, partial(merge_present, merge), self.tasks())
+        total = None
+        for part in self:
+            total = merge_present(merge, total, summarise(part))
+        return total
 
 
-def _scatter_times(centring: Centring, vectors: np.ndarray, part: Resident) -> np.ndarray:
-    return part.scatter_times(centring, vectors)
+class OnePart(Parts[Part]):
+    """A part that is held, and so converted once and at once."""
+
+    def __init__(self, part: Part) -> None:
+        super().__init__(lambda: [part])
+
+    def map(self, convert: Callable[[Part], Other]) -> OnePart[Other]:
+        return OnePart(convert(next(iter(self))))
 
 
-def merge_present(merge: Callable[[Any, Any], Result], first: Any, second: Any) -> Result | None:
+def _converted(conversions: Sequence[Callable[..., object]], part: object) -> Other:  # type: ignore[type-var]
+    for convert in conversions:
+        part = convert(part)
+    return part  # type: ignore[return-value]
+
+
+def merge_present(
+    merge: Callable[[Result, Result], Result], first: Result | None, second: Result | None
+) -> Result | None:
     if first is None or second is None:
         return second if first is None else first
     return merge(first, second)
 
 
-class Partitions(Partitioned):
-    """Parts that are read one after another, in this process."""
+class Partitions(Source):
+    """Each part is summarised in memory, and the summaries merged."""
+
+    n_rows: int | None = None
 
     def __init__(
         self,
-        parts: Callable[[], Iterable[Resident]],
+        parts: Parts[Resident] | Callable[[], Iterable[Resident]],
         n_features: int,
         single: bool,
         rereadable: bool = True,
     ) -> None:
-        self.parts, self.n_features = parts, n_features
-        self.single, self.rereadable = single, rereadable
+        self.parts: Parts[Resident] = parts if isinstance(parts, Parts) else Parts(parts)
+        self.n_features, self.single, self.rereadable = n_features, single, rereadable
 
-    def fold(
-        self, summarise: Callable[[Resident], Result | None], merge: Callable[[Any, Any], Result]
-    ) -> Result | None:
-        total = None
-        for part in self.parts():
-            if part.n_rows:
-                total = merge_present(merge, total, summarise(part))
-        return total
+    def moments(self, full: bool) -> Moments | None:
+        return self.parts.reduce(partial(_moments, full), Moments.merge)
+
+    def scatter_times(self, centring: Centring, vectors: np.ndarray) -> np.ndarray:
+        image: np.ndarray | None = self.parts.reduce(
+            partial(_scatter_times, centring, vectors), add
+        )
+        assert image is not None
+        return image
+
+
+def _moments(full: bool, part: Resident) -> Moments | None:
+    return part.moments(full) if part.n_rows else None
+
+
+def _scatter_times(centring: Centring, vectors: np.ndarray, part: Resident) -> np.ndarray | None:
+    return part.scatter_times(centring, vectors) if part.n_rows else None

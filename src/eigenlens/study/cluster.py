@@ -13,10 +13,10 @@ _WORKER_SECONDS = 30
 
 
 @contextmanager
-def cluster(scheduler: str | None, workers: int | None) -> Iterator[bool]:
-    """Use the running cluster at `scheduler`, or start `workers` on loopback. False for neither."""
+def cluster(scheduler: str | None, workers: int | None) -> Iterator[None]:
+    """Use the running cluster at `scheduler`, or start `workers` on loopback."""
     if scheduler is None and workers is None:
-        yield False
+        yield
         return
     if scheduler is not None and workers is not None:
         raise InputError(
@@ -45,6 +45,6 @@ def cluster(scheduler: str | None, workers: int | None) -> Iterator[bool]:
                 "Check the address, and that the scheduler and its workers are running."
             ) from error
         try:
-            yield True
+            yield
         except (distributed.KilledWorker, distributed.comm.CommClosedError) as error:
             raise EigenlensError(f"The Dask cluster failed: {error}") from error

@@ -1,106 +1,105 @@
-"""A table made ready for a PCA, and the kind that is held whole."""
+"""The training rows, and their fit where they are held whole."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from eigenlens.core.model import Model
-from eigenlens.core.schema import Schema
+from eigenlens.core.names import counted
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
 from eigenlens.fitting import Settings, fit
-from eigenlens.fitting.imputation import impute
+from eigenlens.fitting.settings import Components
+from eigenlens.messages import Note, option
+from eigenlens.pipeline.plan import Plan
 from eigenlens.sources import resident
-from eigenlens.study.rows import with_columns, without_empty_rows
-from eigenlens.views.wording import counted
+from eigenlens.sources.partitioned import OnePart
+from eigenlens.steps import Step, learn_steps
+from eigenlens.study.gaps import Gaps, with_columns
 
 # Called with what is being done, and the share of it that is done where that is known.
 Progress = Callable[[str, float | None], None]
+# The components to compute, given the rows (if known yet) and the columns after the steps.
+Count = Callable[[int | None, int], Components]
 
 
 def no_progress(stage: str, share: float | None) -> None:
     """For callers that show none."""
 
 
+@dataclass(frozen=True, eq=False)
+class Training:
+    """A dataset once it is fitted."""
+
+    steps: tuple[Step, ...]
+    settings: Settings
+    model: Model
+    gaps: Gaps  # of every row, after the steps
+    sample: Table  # after the steps, with its gaps and empty rows
+    notes: tuple[Note, ...] = ()
+
+
 class Dataset(ABC):
-    """Rows and columns with no value at all are left out; other gaps stay until they are fitted."""
+    """Columns with no value at all are left out. Gaps stay until the rows are fitted."""
 
-    table: Table  # all rows, or a sample of them
-    notes: list[str]
+    n_rows: int = 0  # empty ones included; known once the sample is
+
+    @property
+    @abstractmethod
+    def head(self) -> Table:
+        """Some rows, with the schema and notes of all that has been read so far."""
+
+    @property
+    @abstractmethod
+    def sample(self) -> tuple[Table, np.ndarray]:
+        """Every row or a random sample, and their positions in the data."""
 
     @abstractmethod
-    def fit(self, settings: Settings, rank: int | None = None) -> Model:
-        """The PCA of every row. Gaps are filled at `rank`, or at the one that suits them."""
-
-    @abstractmethod
-    def blocks(self) -> Iterator[Table]:
+    def blocks(self) -> Iterable[Table]:
         """Every row, in order."""
 
-    @property
     @abstractmethod
-    def n_rows(self) -> int: ...
+    def fit(self, plan: Plan, count: Count) -> Training:
+        """Learn the steps, and fit every row."""
+
+
+class Held(Dataset):
+    def __init__(self, table: Table, progress: Progress) -> None:
+        self._table, self._progress = with_columns(table, Gaps.of(table).present > 0), progress
+        self.n_rows = table.n_rows
 
     @property
-    @abstractmethod
-    def row_numbers(self) -> np.ndarray:
-        """Where the rows of `table` stand in the data, from 1."""
+    def head(self) -> Table:
+        return self._table
 
     @property
-    @abstractmethod
-    def layout(self) -> Schema: ...
+    def sample(self) -> tuple[Table, np.ndarray]:
+        return self._table, np.arange(self._table.n_rows)
+
+    def blocks(self) -> Iterable[Table]:
+        return [self._table]
+
+    def fit(self, plan: Plan, count: Count) -> Training:
+        steps, (prepared,) = learn_steps(plan.steps, OnePart(self._table))
+        settings, gaps = plan.settings_for(steps, prepared), Gaps.of(prepared)
+        require_rows(prepared, gaps.rows)
+        settings = replace(settings, n_components=count(gaps.rows, len(prepared.features)))
+        self._progress("Imputing" if gaps.cells else "Fitting", None)
+        return Training(steps, settings, fit_rows(prepared, gaps, settings), gaps, prepared)
 
 
-def drained(tables: list[Table]) -> Iterator[Table]:
-    while tables:
-        yield tables.pop(0)
-
-
-def for_table(settings: Settings, table: Table) -> Settings:
-    return replace(settings, feature_names=table.features if table.schema.named else None)
+def fit_rows(prepared: Table, gaps: Gaps, settings: Settings) -> Model:
+    source = resident(gaps.without_empty_rows(prepared).values, None, prepared.features)
+    return fit(source, replace(settings, missing="impute" if gaps.cells else "error"))[0]
 
 
 def require_rows(table: Table, count: int) -> None:
     if count < 2:
         raise InputError(
             f"{table.origin} has {counted(count, 'row')} of data, and a PCA needs at least 2. "
-            "If its variables are in rows, add --transpose."
+            f"If its variables are in rows, add {option('transpose', True)}."
         )
-
-
-class Held(Dataset):
-    def __init__(self, table: Table, progress: Progress) -> None:
-        self.given = table
-        table, gaps = without_empty_rows(table)
-        self.notes = [*table.notes, *gaps.notes(table.features)]
-        self.table, self._gaps = with_columns(table, gaps.present > 0), gaps
-        self.progress = progress
-        require_rows(table, table.n_rows)
-
-    @property
-    def n_rows(self) -> int:
-        return self.table.n_rows
-
-    @property
-    def row_numbers(self) -> np.ndarray:
-        return self._gaps.row_numbers
-
-    @property
-    def layout(self) -> Schema:
-        return self.table.schema
-
-    def fit(self, settings: Settings, rank: int | None = None) -> Model:
-        settings = for_table(settings, self.table)
-        source, gap_axes = resident(self.table.values, None, self.table.features), None
-        if self._gaps.cells:
-            self.progress("Imputing", None)
-            settings = replace(settings, missing="impute")
-            source, gap_axes = impute(source, replace(settings, n_components=rank))
-        self.progress("Fitting", None)
-        return replace(fit(source, settings)[0], gap_axes=gap_axes)
-
-    def blocks(self) -> Iterator[Table]:
-        yield self.table

@@ -3,54 +3,42 @@
 from __future__ import annotations
 
 import math
-from pathlib import Path
-from typing import Any
 
 from eigenlens.core.memory import fits
-from eigenlens.io import ReadOptions, open_stream
+from eigenlens.io import TableStream
 from eigenlens.io.assembly import concatenated
-from eigenlens.io.paths import expand, is_paths
 from eigenlens.sources import is_sparse
-from eigenlens.study.dataset import Dataset, Held, Progress, drained
-from eigenlens.study.streamed import Streamed
+from eigenlens.study.dataset import Dataset, Held, Progress
+from eigenlens.study.streamed import WIDEST_IN_ONE_PASS, Streamed, drained
 
 _HELD_FOR_FIT = 130e6  # bytes of values
 _HELD_FOR_STUDY = 400e6
-_WIDEST_STREAMED = 4096
 
 
-def open_for_fit(source: Any, options: ReadOptions, on_dask: bool, progress: Progress) -> Dataset:
-    return _open(source, options, _HELD_FOR_FIT, on_dask, progress)
-
-
-def open_for_study(source: Any, options: ReadOptions, on_dask: bool, progress: Progress) -> Dataset:
-    """For work that reads the rows more than once, which a pipe allows only by holding them."""
-    can_reread = not is_paths(source) or all(Path(name).is_file() for name in expand(source))
-    return _open(source, options, _HELD_FOR_STUDY if can_reread else math.inf, on_dask, progress)
-
-
-def _open(
-    source: Any, options: ReadOptions, hold_bytes: float, on_dask: bool, progress: Progress
+def load_dataset(
+    stream: TableStream, in_memory: bool, rereads: bool, on_dask: bool, progress: Progress
 ) -> Dataset:
-    """Values of up to `hold_bytes` are held in memory, and so are wide or sparse ones that fit."""
-    progress("Reading", None)
-    stream = open_stream(source, options)
-    head = stream.head
-    if on_dask and is_paths(source):
-        return Streamed(stream, stream.blocks(), [], True, progress)
-    must_hold = not is_paths(source) or is_sparse(head.values)
-    is_wide = len(head.features) > _WIDEST_STREAMED
+    """Small tables are held, and so are wide or sparse ones that fit.
+
+    `rereads` says that the job needs the rows more than once, which a pipe allows only if held.
+    """
+    if on_dask and not in_memory and stream.rereadable:
+        return Streamed(stream, [], stream.blocks(), True, progress)
+    most_bytes = _HELD_FOR_STUDY if rereads else _HELD_FOR_FIT
+    if in_memory or is_sparse(stream.head.values) or (rereads and not stream.rereadable):
+        most_bytes = math.inf
+    is_wide = len(stream.head.features) > WIDEST_IN_ONE_PASS
     blocks, held, size = stream.blocks(), [], 0
     for block in blocks:
         progress("Reading", stream.fraction_read)
         held.append(block)
-        size += 0 if must_hold else block.values.nbytes
+        size += getattr(block.values, "nbytes", 0)
         expected = size / ((stream.rereadable and stream.fraction_read) or 1.0)
         if (
             stream.fraction_read != 1
-            and expected > hold_bytes
+            and expected > most_bytes
             and not (is_wide and fits(3 * expected))
         ):
-            return Streamed(stream, blocks, held, False, progress)
-    del block, head, stream, blocks  # so that each block is freed as it is joined
+            return Streamed(stream, held, blocks, False, progress)
+    del block, stream, blocks  # so that each block is freed as it is joined
     return Held(concatenated(drained(held)), progress)

@@ -3,37 +3,47 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from eigenlens.core.model import Model
-from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError
-from eigenlens.io import load_model, save_model
-from eigenlens.study.result import Study
+from eigenlens.pipeline.findings import Findings
+from eigenlens.pipeline.model_file import load_model, save_model
 
 if TYPE_CHECKING:
     from eigenlens.estimator import PCA
+    from eigenlens.estimator.loaded import TablePCA
 
 
-def save(pca: Any, path: str | os.PathLike[str]) -> None:
-    """Write a fitted PCA, or the components that a Study kept, atomically and without pickle."""
-    if isinstance(pca, Study):
-        return save_model(pca.model, path, pca.data.layout)
-    from eigenlens.estimator import PCA
+def save(pca: PCA | Findings, path: str | os.PathLike[str], *, predictor: bool = False) -> None:
+    """Write a model file, atomically and without pickle.
 
-    if not isinstance(pca, PCA):
-        raise InputError(f"save takes an eigenlens PCA or Study, not {type(pca).__name__}.")
-    return save_model(pca.model_, path, pca._fit.layout)
+    Parameters
+    ----------
+    pca : PCA or Study
+        Of a Study, the components that it kept.
+    path : path
+    predictor : bool
+        Whether to include the learner, which may hold the training rows' scores.
+    """
+    fitted = pca.fitted if isinstance(pca, Findings) else None
+    if fitted is None:
+        from eigenlens.estimator import PCA
+
+        if not isinstance(pca, PCA):
+            raise InputError(f"save takes an eigenlens PCA or Study, not {type(pca).__name__}.")
+        fitted = pca.fitted_
+    save_model(replace(fitted, predictor=fitted.require_predictor() if predictor else None), path)
 
 
-def load(path: str | os.PathLike[str]) -> PCA:
-    """The fitted PCA in a model file, whether Python or the command line wrote it."""
-    return estimator_of(*load_model(path))
+def load(path: str | os.PathLike[str]) -> TablePCA:
+    """The fitted PCA in a model file, which takes new rows just as the commands do.
 
+    Parameters
+    ----------
+    path : path
+        A model or a predictor, whether Python or the command line wrote it.
+    """
+    from eigenlens.estimator.loaded import TablePCA
 
-def estimator_of(model: Model, layout: Schema) -> PCA:
-    from eigenlens.estimator import PCA
-
-    pca = PCA.from_model(model)
-    pca._fit.layout = layout
-    return pca
+    return TablePCA.from_fitted(load_model(path))

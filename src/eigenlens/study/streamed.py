@@ -2,185 +2,178 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from eigenlens.core.model import Model
-from eigenlens.core.schema import Schema
+from eigenlens.core.moments import Moments
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
 from eigenlens.fitting import Settings, fit
 from eigenlens.io import TableStream
+from eigenlens.messages import Note, option
+from eigenlens.pipeline.plan import Plan
 from eigenlens.sources import resident
 from eigenlens.sources.base import GapError, Resident
-from eigenlens.sources.partitioned import Partitioned, Result, merge_present
+from eigenlens.sources.partitioned import Partitions, Parts, merge_present
 from eigenlens.sources.scoring import filled
-from eigenlens.study.dataset import (
-    Dataset,
-    Held,
-    Progress,
-    drained,
-    for_table,
-    no_progress,
-    require_rows,
-)
-from eigenlens.study.rows import Gaps, with_columns, without_empty_rows
+from eigenlens.steps import Step, apply_steps, learn_steps
+from eigenlens.study.dataset import Count, Dataset, Progress, Training, fit_rows, require_rows
+from eigenlens.study.gaps import Gaps, with_columns, without_empty_rows
 from eigenlens.study.survey import Survey
 
-
-@dataclass(frozen=True, eq=False)
-class _Mending:
-    """Makes a streamed block whole, from what a sample showed."""
-
-    kept: np.ndarray
-    filler: Model
-
-    def __call__(self, block: Table) -> Table:
-        block = _without_empty(block, self.kept)
-        return replace(block, values=filled(self.filler, block.values)) if block.n_rows else block
-
-
-def _without_empty(block: Table, kept: np.ndarray) -> Table:
-    block, gaps = without_empty_rows(block)
-    if gaps.present[~kept].any():
-        name = block.features[np.flatnonzero(gaps.present * ~kept)[0]]
-        raise InputError(
-            f"Column {name!r} of {block.origin} is empty at first but has values later, which a "
-            "single pass cannot use. Save the data to a file, or --drop that column."
-        )
-    return with_columns(block, kept)
+WIDEST_IN_ONE_PASS = 4096  # columns
+_ROWS_FOR_LIMITS = 2000
 
 
 class Streamed(Dataset):
-    """One pass fits it. Gaps cost a survey first, whose sample teaches how to fill them."""
+    """One pass fits it. Gaps and steps cost a survey first, or on a pipe its first blocks."""
 
     def __init__(
         self,
         stream: TableStream,
+        first: list[Table],
         rest: Iterator[Table],
-        held: list[Table],
         on_dask: bool,
         progress: Progress,
     ) -> None:
-        self.stream, self._on_dask, self._progress = stream, on_dask, progress
-        self._first_pass: tuple[list[Table], Iterator[Table]] | None = held, rest
+        self._stream, self._on_dask, self._progress = stream, on_dask, progress
+        self._first = first
+        self._rest: Iterator[Table] | None = rest
+        self._notes = dict.fromkeys(stream.head.notes)
         self._kept = np.ones(len(stream.head.features), bool)
-        self._piped_gaps: Gaps | None = None
-        self.notes = list(stream.head.notes)
-        if not stream.rereadable and not on_dask:
-            self._survey = self._noted(_fold(Survey.of, Survey.merge, iter(held)))
+        self._surveyed: tuple[Table, np.ndarray] | None = None
+        self._is_whole = False
 
     @property
-    def n_rows(self) -> int:
-        return self._survey.gaps.rows
+    def head(self) -> Table:
+        notes = tuple(self._notes | dict.fromkeys(self._stream.head.notes))
+        return with_columns(replace(self._stream.head, notes=notes), self._kept)
 
     @property
-    def row_numbers(self) -> np.ndarray:
-        return self._survey.row_numbers
+    def sample(self) -> tuple[Table, np.ndarray]:
+        if self._surveyed is None:
+            survey = self._teachers("Sampling").reduce(Survey.of, Survey.merge)
+            assert survey is not None
+            rows, positions = survey.sample()
+            self._kept, self.n_rows = survey.gaps.present > 0, survey.gaps.all_rows
+            self._is_whole = (survey.gaps.present[self._kept] == survey.gaps.all_rows).all()
+            self._surveyed = with_columns(rows, self._kept), positions
+        return self._surveyed
 
-    @property
-    def layout(self) -> Schema:
-        return with_columns(self.stream.head, self._kept).schema
+    def blocks(self) -> Iterable[Table]:
+        return self._parts("Scoring")
 
-    @cached_property
-    def table(self) -> Table:  # type: ignore[override]
-        return with_columns(self._survey.sample, self._kept)
+    def fit(self, plan: Plan, count: Count) -> Training:
+        def settings_for(steps: tuple[Step, ...], prepared: Table) -> Settings:
+            settings = plan.settings_for(steps, prepared)
+            return replace(settings, n_components=count(None, len(prepared.features)))
 
-    @cached_property
-    def _survey(self) -> Survey:
-        return self._noted(self.fold("Sampling", Survey.of, Survey.merge))
-
-    def _noted(self, survey: Survey) -> Survey:
-        self._kept = survey.gaps.present > 0
-        if self.stream.rereadable:
-            self.notes += survey.gaps.notes(self.stream.head.features)
-        return survey
-
-    def fit(self, settings: Settings, rank: int | None = None) -> Model:
-        if self.stream.rereadable and "_survey" not in vars(self):
+        rereadable = self._stream.rereadable
+        if rereadable and self._surveyed is None and not (plan.steps or plan.settings.robust):
             try:
-                return self._fit_blocks(settings, _unchanged)
+                return self._fit_blocks(settings_for((), self.head), (), None)
             except GapError:
                 pass
-        sample, gaps = self.table, self._survey.gaps
-        require_rows(sample, gaps.rows)
-        is_whole = not len(gaps.empty_rows) and (gaps.present == gaps.rows).all()
-        if self.stream.rereadable and is_whole:
-            return self._fit_blocks(settings, _unchanged)
-        self._progress("Imputing", None)
-        rank = rank and min(rank, sample.n_rows)
-        filler = Held(sample, no_progress).fit(replace(settings, n_components=rank), rank)
-        model = self._fit_blocks(settings, _Mending(self._kept, filler))
-        gaps = self._piped_gaps or gaps
-        if self._piped_gaps:
-            self.notes += gaps.notes(self.stream.head.features)
-        if not gaps.cells:
-            return model
-        self.notes.append(f"How to fill the gaps was learnt from {sample.n_rows:,} of the rows.")
-        return replace(model, missing="impute", gap_axes=filler.gap_axes)
+        sample = self.sample[0]
+        steps = learn_steps(plan.steps, self._teachers("Learning the steps"))[0]
+        sample = apply_steps(steps, sample)
+        settings, taught = settings_for(steps, sample), []
+        require_rows(sample, without_empty_rows(sample).n_rows)
+        if steps and not rereadable:
+            taught.append(f"The steps were learnt from the first rows of {sample.origin}.")
+        if settings.robust:
+            gaps = Gaps.of(sample)
+            note = Note("sample", f"The robust fit is that of a sample of {gaps.rows:,} rows.")
+            return Training(
+                steps, settings, fit_rows(sample, gaps, settings), gaps, sample, (note,)
+            )
+        filler = None
+        if not (rereadable and self._is_whole):
+            self._progress("Imputing", None)
+            rank = settings.gap_rank and min(settings.gap_rank, sample.n_rows)
+            filler = fit_rows(sample, Gaps.of(sample), replace(settings, n_components=rank))
+        training = self._fit_blocks(settings, steps, filler)
+        if training.gaps.cells:
+            taught.append(f"How to fill the gaps was learnt from {sample.n_rows:,} of the rows.")
+        notes = tuple(Note("sample", text) for text in taught)
+        return replace(training, sample=sample, notes=notes)
 
-    def _fit_blocks(self, settings: Settings, mend: Callable[[Table], Table]) -> Model:
-        head = with_columns(self.stream.head, self._kept)
-        return fit(_Blocks(self, head, mend), for_table(settings, head))[0]
+    def _fit_blocks(
+        self, settings: Settings, steps: tuple[Step, ...], filler: Model | None
+    ) -> Training:
+        blocks = self._parts("Fitting").map(partial(apply_steps, steps))
+        width = len(apply_steps(steps, self.head).features)
+        summarise = partial(_summary, filler, width <= WIDEST_IN_ONE_PASS)
+        summary = blocks.reduce(summarise, _merged)
+        assert summary is not None
+        survey, moments = summary
+        require_rows(self.head, survey.gaps.rows)
+        parts = blocks.map(partial(_source, filler))
+        source = Partitions(parts, width, self._stream.is_float32, self._stream.rereadable)
+        model = fit(source, settings, moments)[0]
+        if filler is not None and survey.gaps.cells:
+            model = replace(model, missing="impute", gap_axes=filler.gap_axes)
+        return Training(steps, settings, model, survey.gaps, survey.sample()[0])
 
-    def blocks(self) -> Iterator[Table]:
-        return (_without_empty(block, self._kept) for block in self._read("Scoring"))
+    def _teachers(self, stage: str) -> Parts[Table]:
+        """The blocks to learn from before the fit: all of a file's, and the first of a pipe's."""
+        if self._stream.rereadable:
+            return self._parts(stage)
+        return Parts[Table](lambda: self._first).map(partial(_with_kept, self._kept))
 
-    def fold(self, stage: str, task: Callable[[int, Table], Any], merge: Any) -> Any:
-        """The merge of `task(number, block)` over all blocks, here or on Dask's workers."""
-        if not self._on_dask:
-            return _fold(task, merge, self._read(stage))
-        from eigenlens.sources.distributed import tree_fold
+    def _parts(self, stage: str) -> Parts[Table]:
+        def tasks() -> list[tuple[object, ...]]:
+            self._progress(f"{stage} on the cluster", None)
+            return [(piece,) for piece in self._stream.pieces()]
 
-        self._progress(f"{stage} on the cluster", None)
-        return tree_fold(partial(_on_piece, task), merge, list(enumerate(self.stream.pieces())))
+        parts = Parts[Table](partial(self._read, stage), tasks if self._on_dask else None)
+        return parts.map(partial(_with_kept, self._kept))
 
     def _read(self, stage: str) -> Iterator[Table]:
-        (held, rest), self._first_pass = self._first_pass or ([], self.stream.blocks()), None
-        for part in (drained(held), rest):
-            for block in part:
-                self._progress(stage, self.stream.fraction_read)
-                if not self.stream.rereadable:
-                    gaps = without_empty_rows(block)[1]
-                    self._piped_gaps = merge_present(Gaps.__add__, self._piped_gaps, gaps)
-                self.notes += [note for note in block.notes if note not in self.notes]
+        rest, self._rest = self._rest or self._stream.blocks(), None
+        for blocks in (drained(self._first), rest):
+            for block in blocks:
+                self._progress(stage, self._stream.fraction_read)
+                self._notes.update(dict.fromkeys(block.notes))
                 yield block
 
 
-def _unchanged(block: Table) -> Table:
-    return block
+def drained(tables: list[Table]) -> Iterator[Table]:
+    """Each table, let go of as it is given."""
+    while tables:
+        yield tables.pop(0)
 
 
-def _fold(task: Callable[[int, Table], Any], merge: Any, blocks: Iterator[Table]) -> Any:
-    total = None
-    for number, block in enumerate(blocks):
-        total = merge_present(merge, total, task(number, block))
-    return total
-
-
-def _on_piece(task: Callable[[int, Table], Any], number: int, read: Callable[[], Table]) -> Any:
-    block = read()
-    return task(number, block) if block.n_rows else None
-
-
-class _Blocks(Partitioned):
-    def __init__(self, data: Streamed, head: Table, mend: Callable[[Table], Table]) -> None:
-        self.data, self.mend, self.rereadable = data, mend, data.stream.rereadable
-        self.n_features, self.single = len(head.features), head.values.dtype == np.float32
-
-    def fold(
-        self, summarise: Callable[[Resident], Result | None], merge: Callable[[Any, Any], Result]
-    ) -> Result | None:
-        total: Result | None = self.data.fold(
-            "Fitting", partial(_summary, summarise, self.mend), merge
+def _with_kept(kept: np.ndarray, block: Table) -> Table:
+    if not kept.all() and (late := Gaps.of(block).present * ~kept).any():
+        raise InputError(
+            f"Column {block.features[np.argmax(late > 0)]!r} of {block.origin} is empty at first "
+            "but has values later, which a single pass cannot use. Save the data to a file, or "
+            f"leave that column out with {option('drop')}."
         )
-        return total
+    return with_columns(block, kept)
 
 
-def _summary(summarise: Any, mend: Callable[[Table], Table], number: int, block: Table) -> Any:
-    block = mend(block)
-    return summarise(resident(block.values, None, block.features)) if block.n_rows else None
+def _source(filler: Model | None, block: Table) -> Resident:
+    values = block.values
+    if filler is not None:
+        values = filled(filler, without_empty_rows(block).values)
+    return resident(values, None, block.features)
+
+
+def _summary(
+    filler: Model | None, is_narrow: bool, block: Table
+) -> tuple[Survey, Moments | None] | None:
+    if (survey := Survey.of(block, _ROWS_FOR_LIMITS)) is None:
+        return None
+    return survey, _source(filler, block).moments(full=True) if is_narrow else None
+
+
+def _merged(
+    first: tuple[Survey, Moments | None], second: tuple[Survey, Moments | None]
+) -> tuple[Survey, Moments | None]:
+    return first[0].merge(second[0]), merge_present(Moments.merge, first[1], second[1])

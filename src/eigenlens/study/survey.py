@@ -2,61 +2,74 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import zlib
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from eigenlens.core.table import Table
 from eigenlens.io.assembly import concatenated
 from eigenlens.sources import is_sparse
-from eigenlens.study.rows import Gaps, take_rows, without_empty_rows
+from eigenlens.study.gaps import Gaps
 
-_MOST_ROWS = 60_000
-_MOST_BYTES = 60e6
+MOST_ROWS = 60_000
+_BYTES_PER_ROW = 1000  # longer rows make the sample smaller
+
+
+@dataclass(frozen=True, eq=False)
+class _Drawn:
+    keys: np.ndarray
+    positions: np.ndarray  # in the whole table
+    rows: Table
+
+    def below(self, cut: float) -> _Drawn:
+        kept = np.flatnonzero(self.keys < cut)
+        if len(kept) == len(self.keys):
+            return self
+        return _Drawn(self.keys[kept], self.positions[kept], self.rows.take(kept))
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """Every row draws a lot, and the sample is the rows with the lowest."""
+    """Each row gets a random key, and the sample is the `size` rows with the lowest."""
 
     gaps: Gaps
     size: int
-    parts: tuple[tuple[np.ndarray, np.ndarray, Table], ...]  # lots, row numbers, rows; in order
+    drawn: tuple[_Drawn, ...]  # in order
+    cut: float = 1.0  # no row with a higher key can be in the sample
 
     @classmethod
-    def of(cls, number: int, block: Table) -> Survey:
-        block, gaps = without_empty_rows(block)
-        lots = np.random.default_rng(number).random(block.n_rows)
+    def of(cls, block: Table, most_rows: int | None = None) -> Survey | None:
+        if not block.n_rows:
+            return None
+        values, gaps, most_rows = block.values, Gaps.of(block), most_rows or MOST_ROWS
+        cells = values.data if is_sparse(values) else values[0]
+        # Seeded by the block itself, so that workers need not know its place.
+        keys = np.random.default_rng(zlib.crc32(cells[:1000].tobytes())).random(block.n_rows)
         rare = np.flatnonzero((gaps.present > 0) & (gaps.present < 0.01 * gaps.rows))
         if len(rare):  # the sample must show every column
-            lots[np.isnan(block.values[:, rare]).argmin(axis=0)] *= 1e-6
-        values = block.values
-        stored = 3 * values.data.nbytes if is_sparse(values) else values.nbytes
-        size = min(_MOST_ROWS, max(200, int(_MOST_BYTES * (block.n_rows + 1) / (stored + 1))))
-        return cls(gaps, size, ((lots, gaps.row_numbers, block),))._thinned(slack=1.0)
+            keys[np.isnan(values[:, rare]).argmin(axis=0)] *= 1e-6
+        row_bytes = (3 * cells.nbytes if is_sparse(values) else values.nbytes) / block.n_rows
+        size = min(most_rows, max(200, int(most_rows * _BYTES_PER_ROW / (row_bytes + 1e-9))))
+        return cls(gaps, size, (_Drawn(keys, np.arange(block.n_rows), block),))._thinned(1.0)
 
     def merge(self, other: Survey) -> Survey:
-        before = self.gaps.rows + len(self.gaps.empty_rows)
-        later = tuple((lots, numbers + before, table) for lots, numbers, table in other.parts)
-        merged = Survey(self.gaps + other.gaps, min(self.size, other.size), self.parts + later)
-        return merged._thinned(slack=1.5)
+        later = (part.below(self.cut) for part in other.drawn)
+        moved = (replace(part, positions=part.positions + self.gaps.all_rows) for part in later)
+        drawn = (*self.drawn, *(part for part in moved if len(part.keys)))
+        size, cut = min(self.size, other.size), min(self.cut, other.cut)
+        return Survey(self.gaps + other.gaps, size, drawn, cut)._thinned(slack=1.5)
 
-    @property
-    def sample(self) -> Table:
-        return concatenated(table for *_, table in self._thinned(slack=1.0).parts)
-
-    @property
-    def row_numbers(self) -> np.ndarray:
-        return np.concatenate([numbers for _, numbers, _ in self._thinned(slack=1.0).parts])
+    def sample(self) -> tuple[Table, np.ndarray]:
+        """The rows, and their positions in the whole table."""
+        drawn = self._thinned(slack=1.0).drawn
+        rows = concatenated(part.rows for part in drawn)
+        return rows, np.concatenate([part.positions for part in drawn])
 
     def _thinned(self, slack: float) -> Survey:
-        lots = np.concatenate([lots for lots, *_ in self.parts])
-        if len(lots) <= slack * self.size:
+        keys = np.concatenate([part.keys for part in self.drawn])
+        if len(keys) <= slack * self.size:
             return self
-        cut = np.partition(lots, self.size)[self.size]
-        parts = tuple(
-            (lots[rows], numbers[rows], take_rows(table, rows))
-            for lots, numbers, table in self.parts
-            if len(rows := np.flatnonzero(lots < cut))
-        )
-        return Survey(self.gaps, self.size, parts)
+        cut = float(np.partition(keys, self.size)[self.size])
+        drawn = tuple(kept for part in self.drawn if len((kept := part.below(cut)).keys))
+        return Survey(self.gaps, self.size, drawn, cut)

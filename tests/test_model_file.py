@@ -12,7 +12,8 @@ from safetensors.numpy import load_file, save, save_file
 from eigenlens.core.model import Model
 from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError
-from eigenlens.io import load_model, save_model
+from eigenlens.pipeline.fitted import Fitted
+from eigenlens.pipeline.model_file import load_model, save_model
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "version-1.safetensors"
 MODEL = Model(
@@ -43,15 +44,24 @@ LAYOUT = Schema(
 )
 
 
+@pytest.fixture
+def saved(tmp_path):
+    def save_bytes(content):
+        (tmp_path / "given").write_bytes(content)
+        return tmp_path / "given"
+
+    return save_bytes
+
+
 def assert_same(found, expected):
     for field in fields(Model):
         assert_array_equal(getattr(found, field.name), getattr(expected, field.name), strict=True)
 
 
 def test_the_saved_version_1_model_still_loads():
-    model, layout = load_model(VERSION_1)
-    assert_same(model, MODEL)
-    assert layout == LAYOUT
+    fitted = load_model(VERSION_1)
+    assert_same(fitted.model, MODEL)
+    assert (fitted.schema, fitted.steps, fitted.limits) == (LAYOUT, (), None)
 
 
 def test_round_trip(tmp_path):
@@ -59,17 +69,17 @@ def test_round_trip(tmp_path):
     model = replace(
         MODEL, components=components, feature_names=None, gap_axes=None, n_samples=np.int64(10)
     )
-    save_model(model, tmp_path / "m")
-    loaded, layout = load_model(tmp_path / "m")
-    assert_same(loaded, model)
-    assert layout == Schema.unnamed(3)
-    save_model(model.truncated(0), tmp_path / "m")
-    assert load_model(tmp_path / "m")[0].components.shape == (0, 3)
+    save_model(Fitted.of_model(model), tmp_path / "m")
+    loaded = load_model(tmp_path / "m")
+    assert_same(loaded.model, model)
+    assert loaded.schema == Schema.unnamed(3)
+    save_model(loaded.truncated(0), tmp_path / "m")
+    assert load_model(tmp_path / "m").model.components.shape == (0, 3)
 
 
 def test_the_same_model_gives_the_same_bytes(tmp_path):
     for name in "ab":
-        save_model(MODEL, tmp_path / name, LAYOUT)
+        save_model(Fitted(LAYOUT, (), MODEL), tmp_path / name)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
@@ -88,7 +98,7 @@ def test_foreign(saved, content):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda record, arrays: record.update(format_version=2), "version 2.*Upgrade"),
+        (lambda record, arrays: record.update(format_version=3), "version 3.*Upgrade"),
         (lambda record, arrays: record["model"].update(scaled="no"), "scaled"),
         (lambda record, arrays: record["model"].update(dof=-1), "dof"),
         (lambda record, arrays: record["model"].pop("solver"), "solver"),
