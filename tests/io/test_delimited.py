@@ -64,7 +64,7 @@ SAME = {
     "totals": CLEAN + "Total,7.25,10,3643.5\n",
     "mean and total": CLEAN + "Mean,1.81,2.5,911\nSum,7.25,10,3643.5\n",
     "dashes below": f"{HEADER}\n,-,-,-\n{BODY}",
-    "title of as many cells": "Survey,spring,north,final\n" + CLEAN,
+    "title of as many cells": "Survey,spring,north,final\n\n" + CLEAN,
     "title above spaces": "Results of the spring survey\n" + CLEAN.replace(",", " "),
     "comment above spaces": "# in spring again\n" + CLEAN.replace(",", " "),
     "footnote": CLEAN + "\nSource: our lab, in spring\nAll by hand\n",
@@ -91,7 +91,7 @@ def test_encodings(saved, encoding, name):
 def test_another_encoding_is_an_option(saved):
     path = saved("身長,体重\n1,2\n3,5\n".encode("shift-jis"))
     assert read(path, encoding="shift-jis").features == ("身長", "体重")
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="encoding="):
         read(saved(CLEAN.encode("utf-16-le")))
 
 
@@ -137,7 +137,7 @@ def test_gaps(saved, gap):
         (CLEAN.replace(",4,", ",four,"), "line 3, column 'b': 'four' is not a number"),
         (CLEAN.replace("1.5", "oops"), "line 2, column 'a': 'oops'"),
         ("a,b\n1,oops\n2,3\n", "line 2, column 'b': 'oops'"),
-        ("1.5,oops,3\n2.5,3,4\n1.2,2,5\n", "line 1 .*--header.*column 'x2': 'oops'"),
+        ("1.5,oops,3\n2.5,3,4\n1.2,2,5\n", "line 1 .*header=.*column 'x2': 'oops'"),
         (CLEAN.replace(",4,", ",<4,"), "line 3, column 'b'"),
         (CLEAN.replace(",4,", ",4 kg,"), "line 3, column 'b': '4 kg' is not in the unit"),
         (CLEAN.replace(",4,", ",-inf,"), "line 3, column 'b': the value is infinite"),
@@ -148,7 +148,7 @@ def test_gaps(saved, gap):
         (CLEAN.replace(",-2,", ","), "line 2 has 3 cells"),
         (CLEAN.replace("Cy,", "\nSecond day\nCy,"), "line 5 has 1 cell"),
         ("a,b\n12%,1\n0.5,2\n13%,1\n", "line 3, column 'a': '0.5' is not in the unit"),
-        ("drug,0.1,1,10,100\nA,95.1,80.2,40.5,3.3\nB,99,91.5,70.1,22\n", "--header"),
+        ("drug,0.1,1,10,100\nA,95.1,80.2,40.5,3.3\nB,99,91.5,70.1,22\n", "header="),
         ("a,b\n" + "1,2\n" * 20_000 + '3,"456', "line 20002: a quote is not closed"),
         (CLEAN[:-3], "line 5 has 3 cells"),
         (CLEAN[:-1] + ",9\n", "line 5 has 5 cells"),
@@ -160,9 +160,9 @@ def test_gaps(saved, gap):
         (";100m;400m;Poids;Hauteur", "no rows"),
         (CLEAN.replace("1.5,-2,1200", "ND,ND,ND"), "line 2, column 'a': 'ND'"),
         (CLEAN.replace("Bob", '"Bob'), "line 3: a quote is not closed"),
-        (SEMICOLONS.replace("2.25", "2,25"), "line 3, column 'a'.*--decimal"),
-        ("a\tb\n1,234\t5\n2,345\t6\n", "decimals or thousands.*--decimal"),
-        ("0,1,2\n5,1,4\n0,3,2\n1,1,7\n", "column names or data.*--header"),
+        (SEMICOLONS.replace("2.25", "2,25"), "line 3, column 'a'.*decimal="),
+        ("a\tb\n1,234\t5\n2,345\t6\n", "decimals or thousands.*decimal="),
+        ("0,1,2\n5,1,4\n0,3,2\n1,1,7\n", "column names or data.*header="),
         ('{"a": [1, 2]}', "JSON"),
         (bytes(range(256)) * 4, "not text"),
     ],

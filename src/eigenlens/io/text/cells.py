@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
-from eigenlens.core.labels import is_known
+from eigenlens.core.labels import is_known, typed
 from eigenlens.core.names import quoted
 from eigenlens.errors import InputError
-from eigenlens.io.carried import typed
 from eigenlens.io.sheet import Kind, check_finite
 from eigenlens.io.text.formulas import unguarded
 from eigenlens.io.text.numbers import TEXT_GAPS, TRUTH, UNITS, Parsed, parse_numbers
+from eigenlens.messages import option
 
 # Meant as a number, though it cannot be read as one: "<0.5", "1.2 ± 0.1", "3,5" among points.
 _ALMOST_NUMBER = re.compile(
@@ -22,10 +22,16 @@ _ALMOST_NUMBER = re.compile(
     r"|[-−+]?\d{1,3}(\.\d{3})+,\d+|[-−+]?\d*[.,]\d+\s?([^\d\s.,:/-]{1,8}|±.*)"
 )
 _FEW_LEVELS = 10
+MOST_CODES = 20
+_PADDED = r"[.,][0-9]*[1-9]0+$"  # 1.10: a code, or a measurement of a fixed length
 
 
 def column_kinds(cells: pl.Series, width: int, decimal: str | None) -> list[Kind]:
-    parsed = parse_numbers(cells, width, decimal)
+    return kinds_of(cells, parse_numbers(cells, width, decimal))
+
+
+def kinds_of(cells: pl.Series, parsed: Parsed) -> list[Kind]:
+    width = parsed.values.shape[1]
     has_numbers = ~np.isnan(parsed.values).all(axis=0)
     kinds: list[Kind] = ["number" if has else "empty" for has in has_numbers]
     for column in {*np.flatnonzero(parsed.words.any(axis=0)).tolist(), *parsed.units}:
@@ -56,9 +62,10 @@ def read_features(
     decimal: str | None,
     name_of: Callable[[int], str],
     place: Callable[[int], str],
+    units: Mapping[int, str] | None = None,
 ) -> Parsed:
-    """Read cells that must be finite numbers or gaps."""
-    parsed = parse_numbers(cells, width, decimal)
+    """Read cells that must be gaps or finite numbers, in the `units` that are already known."""
+    parsed = parse_numbers(cells, width, decimal, units)
     if parsed.words.any():
         first = int(parsed.words.argmax())
         row, column = divmod(first, width)
@@ -66,7 +73,7 @@ def read_features(
         fault = _fault(word, parsed.units.get(column))
         raise InputError(
             f"{place(row)}, column {quoted(name_of(column))}: {quoted(word)} {fault}, "
-            "or keep the column out of the PCA with --annotate or --drop."
+            f"or keep the column out of the PCA with {option('annotate')} or {option('drop')}."
         )
     check_finite(parsed.values, name_of, place)
     return parsed
@@ -75,13 +82,18 @@ def read_features(
 def _fault(word: str, unit: str | None) -> str:
     is_bare = re.fullmatch(r"[-+]?[\d.,]*\d", word)
     if (is_bare and unit) or re.fullmatch(rf"[$€£]-?[\d.,]+|-?[\d.,]+\s?(%|[$€£]|{UNITS})", word):
-        return "is not in the unit of the column's other numbers. Correct it"
+        named = f" ({unit})" if unit else ""
+        return f"is not in the unit of the column's other numbers{named}. Correct it"
     if is_bare:
-        return "has another decimal mark than the other numbers. Correct it, give --decimal"
+        return f"has another decimal mark than the others. Correct it, give {option('decimal')}"
     return "is not a number. Correct it, leave the cell empty if the value is missing"
 
 
 def tidy_text(cells: pl.Series) -> pl.Series:
+    return cells.to_frame().select(_tidy(pl.first())).to_series()
+
+
+def _tidy(cells: pl.Expr) -> pl.Expr:
     return unguarded(cells.str.strip_chars().str.normalize("NFC"))
 
 
@@ -89,37 +101,52 @@ def read_names(cells: Sequence[str] | pl.Series) -> np.ndarray:
     return tidy_text(pl.Series(cells, dtype=pl.String).fill_null("")).to_numpy()
 
 
-def read_carried(cells: pl.Series, decimal: str | None, as_text: bool = False) -> np.ndarray:
-    """A label or annotation: numbers if all are, and can be held exactly."""
+def read_text(cells: pl.Series) -> np.ndarray:
+    """A label or annotation as text, with None for a gap."""
+    is_known = ~pl.first().str.strip_chars().str.to_lowercase().is_in(TEXT_GAPS)
+    return cells.to_frame().select(pl.when(is_known).then(_tidy(pl.first()))).to_series().to_numpy()
+
+
+def read_carried(cells: pl.Series, decimal: str | None, levels: Sequence[str] = ()) -> np.ndarray:
+    """A later part of a column that began with numbers, of which `levels` are the spellings."""
     cells = cells.str.strip_chars()
-    numbers = None if as_text else _carried_numbers(cells, decimal)
-    if numbers is not None:
-        return numbers
-    is_gap = cells.str.to_lowercase().is_in(TEXT_GAPS).fill_null(True)
-    return tidy_text(cells).set(is_gap, None).to_numpy()
+    numbers = _carried_numbers(cells, decimal)
+    if numbers is not None and numbers.dtype.kind == "f" and levels:
+        seen = pl.concat([pl.Series(levels, dtype=pl.String), cells.unique()]).unique()
+        if seen.str.contains(_PADDED).any() and _merges(seen, decimal):
+            numbers = None
+    # The earlier parts are turned to text from their numbers, which drops the ".0" of "1.0".
+    return read_text(cells.str.replace(r"^(-?[0-9]+)\.0+$", "${1}")) if numbers is None else numbers
 
 
 def read_sample(cells: pl.Series, decimal: str | None) -> np.ndarray:
     """The start of a carried column, which decides whether its numbers are really codes."""
     cells = cells.str.strip_chars()
-    values = read_carried(cells, decimal)
+    values = _carried_numbers(cells, decimal)
+    if values is None:
+        return read_text(cells)
     if values.dtype.kind != "f":
         return values
     known = ~np.isnan(values)
-    written = cells.filter(known)
-    spellings = written.n_unique()
-    is_codes = not spellings  # "+" and "-", or "None", are then no gaps
-    if written.str.contains(r"[.,]\d*[1-9]0+$").any():  # 1.10: a code, or a padded measurement
-        is_few, repeats = spellings <= 20, spellings <= len(written) / 2
-        merges = spellings > len(np.unique(values[known]))
-        is_codes = (is_few and repeats) or (merges and (is_few or repeats))
-    if is_codes and is_known(text := read_carried(cells, decimal, as_text=True)).any():
+    written = cells if known.all() else cells.filter(known)
+    is_codes = not len(written)  # "+" and "-", or "None", are then no gaps
+    if written.str.contains(_PADDED).any():
+        spellings = written.n_unique()
+        is_few, repeats = spellings <= MOST_CODES, spellings <= len(written) / 2
+        is_codes = (is_few and repeats) or ((is_few or repeats) and _merges(written, decimal))
+    if is_codes and is_known(text := read_text(cells)).any():
         return text
     return values
 
 
+def _merges(cells: pl.Series, decimal: str | None) -> bool:
+    """Whether two spellings give one number."""
+    values = parse_numbers(cells.unique(), 1, decimal).values
+    return len(np.unique(values[~np.isnan(values)])) < np.count_nonzero(~np.isnan(values))
+
+
 def _carried_numbers(cells: pl.Series, decimal: str | None) -> np.ndarray | None:
-    if cells.str.contains(r"^[-+]?0\d").any():  # 007
+    if cells.str.contains(r"^[-+]?0[0-9]|^[A-Za-z]{8}").any():  # 007, or longer than any gap
         return None
     integers = cells.cast(pl.Int64, strict=False)
     if not integers.has_nulls():
@@ -128,5 +155,5 @@ def _carried_numbers(cells: pl.Series, decimal: str | None) -> np.ndarray | None
     values = parsed.values.ravel()
     if parsed.words.any() or parsed.units or np.isinf(values).any():
         return None
-    is_too_long = cells.str.contains(r"^-?\d{16,}$").any()  # for a float to keep every digit
+    is_too_long = cells.str.contains(r"^-?[0-9]{16,}$").any()  # for a float to keep every digit
     return None if is_too_long else typed(values)

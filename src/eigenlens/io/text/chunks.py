@@ -12,10 +12,11 @@ import numpy as np
 from eigenlens.errors import TooLargeError
 from eigenlens.io import limits
 from eigenlens.io.inputs import Input
-from eigenlens.io.text.encoding import find_encoding, undecodable
+from eigenlens.io.text.encoding import Decoder
 
 CHUNK_BYTES = 7_500_000  # a cell takes two bytes or more, so this gives at most 30 MB of values
 _LONGEST_CELL_LINES = 1_000
+_FOOTER_BYTES = 250_000  # the last chunk is at least as long, so that it holds a footer whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,26 +26,20 @@ class Chunk:
     fraction: float | None = 1.0
 
 
-def wide_encoding(start: bytes, encoding: str | None) -> str | None:
-    """The encoding, if it is one such as UTF-16 in which a line end is not a single byte."""
-    if encoding is None and not start[:4].isascii():
-        encoding = find_encoding(start[:4])
-    return encoding if encoding and b"\0" in "\n".encode(encoding) else None
-
-
-def chunks(source: Input, wide: str | None) -> Iterator[Chunk]:
-    """Chunks in the file's own encoding, or in UTF-8 if that is a `wide` one."""
-    decoder = codecs.getincrementaldecoder(wide)() if wide else None
-    line, rest = 1, b""
+def chunks(source: Input, decoder: Decoder) -> Iterator[Chunk]:
+    """Chunks in the file's own encoding, or in UTF-8 if that is a wide one."""
+    line, rest, wide = 1, b"", None
     with source.open() as stream:
         while True:
             fresh = stream.read(CHUNK_BYTES)
             is_last = len(fresh) < CHUNK_BYTES
-            if decoder:
+            decoder.choose(fresh, is_cut=not is_last)
+            if decoder.encoding and decoder.is_wide:
+                wide = wide or codecs.getincrementaldecoder(decoder.encoding)()
                 try:
-                    fresh = decoder.decode(fresh, final=is_last).encode()
+                    fresh = wide.decode(fresh, final=is_last).encode()
                 except UnicodeError:
-                    raise undecodable(source.name, wide) from None
+                    raise decoder.refusal() from None
             end = len(fresh) if is_last else _last_record_end(rest, fresh)
             if not end and not is_last:
                 rest += fresh
@@ -52,17 +47,26 @@ def chunks(source: Input, wide: str | None) -> Iterator[Chunk]:
                 continue
             data, rest = b"".join((rest, memoryview(fresh)[:end])), fresh[end:]
             del fresh
-            if data:
-                yield Chunk(data, line, 1.0 if is_last else source.fraction_read())
+            yield Chunk(data, line, 1.0 if is_last else source.fraction_read())
             if is_last:
                 return
             line += count_lines(data)
 
 
+def even_cuts(size: int) -> list[int]:
+    """Offsets that cut a file into chunks without reading it, and its end."""
+    return [0, *range(CHUNK_BYTES, size - _held_back(CHUNK_BYTES), CHUNK_BYTES), size]
+
+
+def _held_back(size: int) -> int:
+    return min(_FOOTER_BYTES, size // 2)
+
+
 def _last_record_end(earlier: bytes, data: bytes) -> int:
-    """The offset after the last line end that is outside quotes, or 0."""
+    """The offset after the last line end that is outside quotes and any footer, or 0."""
+    stop = len(data) - _held_back(len(data))
     # A final CR may be half of a CRLF.
-    last = end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
+    last = end = data.rfind(b"\n", 0, stop) + 1 or data.rfind(b"\r", 0, stop - 1) + 1
     quotes = earlier.count(b'"') + (data.count(b'"', 0, end) if b'"' in data else 0)
     for _ in range(_LONGEST_CELL_LINES):
         if quotes % 2 == 0 or not end:

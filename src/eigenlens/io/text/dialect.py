@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from eigenlens.errors import InputError
@@ -15,75 +14,126 @@ from eigenlens.io import limits
 
 SPACES = " "  # any run of spaces and tabs
 _BY_PRIORITY = ("\t", ";", "|", ",", SPACES)  # commas and spaces also occur inside cells
-_NUMBER = re.compile(r"\s*[-+$€£]?([\d.,]*\d|\d++\.)([eE][-+]?\d+)?%?\s*|NA|NaN|nan")
+_NUMBER = re.compile(
+    r"\s*[-+$€£]?(\d+|\d{1,3}([.,]\d{3})+|(?=[.,]\d))([.,]\d*)?([eE][-+]?\d+)?%?\s*|NA|NaN|nan"
+)
 _QUOTED = re.compile(r'(?<![^\s,;|])"((?:[^"]+|"")*+)"(?![^\s,;|])')
-_END = "\uffff"  # not a character, so in no file
+# Between spaces a quote is often a word's own, so it counts only where it wraps a whole cell.
+_SPACED_CELL = re.compile(r'"((?:[^"]+|"")*+)"(?![^ ])|([^ ]+)')
+_SPACED = re.compile("[^ ]+")
+_JUDGED_LINES, _JUDGED_CHARACTERS = 200, 60_000
 
 
 class Row(NamedTuple):
     line: int  # where it starts, from 1
     cells: list[str]
+    after_gap: bool = False  # whether an empty row is above it
 
 
-def split_rows(text: str, separator: str, origin: str, first_line: int = 1) -> Iterator[Row]:
-    """The rows that hold anything."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
-    lines = _checked(_lines(text), separator, origin)
-    if separator == SPACES:
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    # An unclosed quote swallows the marker at the end, and so gives itself away.
-    reader = csv.reader(itertools.chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
-    line = first_line
-    for cells in reader:
-        if cells == [_END]:
-            return
-        if cells and cells[-1].endswith(_END):
-            raise InputError(f"{origin}, line {line}: a quote is not closed. Close or remove it.")
-        if any(map(str.strip, cells)):
-            yield Row(line, cells)
-        line = first_line + reader.line_num
+def split_rows(text: bytes, separator: str, origin: str, first_line: int = 1) -> Iterator[Row]:
+    """The rows of UTF-8 text that hold anything.
 
-
-def _lines(text: str) -> Iterable[str]:
-    # StringIO would hold four bytes for each character.
-    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
-
-
-def _checked(lines: Iterable[str], separator: str, origin: str) -> Iterator[str]:
-    for line in lines:
+    The csv module refuses a cell of 131,072 characters, unless that is lifted process-wide.
+    """
+    mark = re.escape(separator)
+    cell = re.compile(rf'{mark} *(?:"((?:[^"]+|"")*+)("?))?([^{mark}]*)')
+    lines, after_gap = enumerate(_lines(text), first_line), False
+    for number, line in lines:
         if len(line) > limits.MAX_COLUMNS and separator != SPACES:
             limits.check_columns(line.count(separator) + 1, origin)
-        yield line
+        if separator == SPACES:
+            cells = _split_at_spaces(line)
+        elif '"' not in line and f"{separator} " not in line:
+            cells = line.rstrip("\r\n").lstrip(" ").split(separator)
+        else:
+            while (found := cell.findall(separator + line.rstrip("\r\n")))[-1][0] and not found[-1][
+                1
+            ]:
+                more = _through_next_quote(lines)
+                if more is None:
+                    raise InputError(
+                        f"{origin}, line {number}: a quote is not closed. Close or remove it."
+                    )
+                line += more
+            cells = [inside.replace('""', '"') + bare for inside, _, bare in found]
+        if any(map(str.strip, cells)):
+            yield Row(number, cells, after_gap)
+            after_gap = False
+        else:
+            after_gap = True
 
 
-def find_separator(text: str, origin: str) -> str:
-    """The separator that cuts lines into numbers, and into as many cells on each line."""
-    if hint := re.match(r'"?sep=(.)"?[\r\n]', text):  # Excel's own way to say it
-        return hint[1]
+def _lines(text: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
+
+
+def _through_next_quote(lines: Iterator[tuple[int, str]]) -> str | None:
+    taken = []
+    for _, line in lines:
+        taken.append(line)
+        if '"' in line.replace('""', ""):
+            return "".join(taken)
+    return None
+
+
+def _split_at_spaces(line: str) -> list[str]:
+    line = line.replace("\t", " ").rstrip("\r\n")
+    if '"' not in line:
+        return _SPACED.findall(line)
+    return [inside.replace('""', '"') + bare for inside, bare in _SPACED_CELL.findall(line)]
+
+
+def find_separator(text: bytes) -> str:
+    """The separator that cuts the header and the rows alike, and the rows into numbers."""
+    if hint := re.match(rb'"?sep=(.)"?[\r\n]', text):  # Excel's own way to say it
+        return hint[1].decode()
     lines, size = [], 0
-    for line in filter(str.strip, _lines(text)):
+    for line in itertools.islice(filter(str.strip, _lines(text)), _JUDGED_LINES):
         lines.append(line)
         size += len(line)
-        if len(lines) >= 400 or (size > 60_000 and len(lines) >= 3):
+        if size > _JUDGED_CHARACTERS and len(lines) >= 3:
             break
     # A quoted cell may hold any separator, and line ends too.
     masked = _QUOTED.sub(lambda cell: "0" if _NUMBER.fullmatch(cell[1]) else "a", "".join(lines))
-    lines = list(_lines(masked.replace('"', "")))
-    body = "".join(lines[len(lines) // 2 :])  # below any title
-    scores = {mark: _score(body, mark, origin) for mark in _BY_PRIORITY}
-    best = max(_BY_PRIORITY, key=lambda mark: (scores[mark][0] > 0, scores[mark][1]))
-    if best == "," and scores[SPACES] > scores[","] and scores[SPACES][1] >= scores[","][1]:
-        return SPACES  # with decimal commas: 1,5 2,5
-    return best if scores[best][1] else ","
+    lines = [line for line in re.split(r"[\r\n]+", masked.replace('"', "")) if line]
+    cuts = [_Cut(lines, mark) for mark in _BY_PRIORITY if mark in masked or mark == SPACES]
+    cuts = [cut for cut in cuts if cut.width > 1]
+    if not cuts:
+        return ","
+    best = max(cuts, key=lambda cut: (cut.numbers > 0, cut.regularity))
+    return next((cut for cut in cuts if cut is not best and cut.beats(best)), best).mark
 
 
-def _score(text: str, separator: str, origin: str) -> tuple[float, float]:
-    """The share of cells that are numbers, and the share of rows of the usual width."""
-    if separator not in text and not (separator == SPACES and "\t" in text):
-        return 0.0, 0.0
-    rows = [row.cells for row in split_rows(text, separator, origin)]
-    width, count = next(iter(Counter(map(len, rows)).most_common(1)), (0, 0))
-    if width < 2:
-        return 0.0, 0.0
-    cells = [cell for row in rows for cell in row[:25] + row[25:][-25:]]
-    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) / len(cells), count / len(rows)
+class _Cut:
+    """The first lines of a file, cut at one mark."""
+
+    def __init__(self, lines: list[str], mark: str) -> None:
+        self.mark = mark
+        rows = [line.split(None if mark == SPACES else mark) for line in lines]
+        self.widths = [len(row) for row in rows]
+        body = self.widths[len(rows) // 2 :]  # below any title
+        self.width, count = Counter(body).most_common(1)[0] if body else (0, 0)
+        self.regularity = count / max(len(body), 1)
+        usual = [i for i, width in enumerate(self.widths) if width == self.width]
+        self.start = usual[0] if usual else 0
+        self.first_row = rows[self.start] if usual else []
+        shown = usual[len(usual) // 2 :]
+        self.cells = [
+            c for i in shown[:: len(shown) // 10 + 1] for c in rows[i][:25] + rows[i][25:][-25:]
+        ]
+        self.words = [cell for cell in self.cells if not _NUMBER.fullmatch(cell)]
+        self.numbers = 1 - len(self.words) / max(len(self.cells), 1)
+
+    def beats(self, other: _Cut) -> bool:
+        """Whether this mark separates, and the other, though as regular, lies inside cells."""
+        if self.regularity < 0.8 * other.regularity:
+            return False
+        may_be_decimals = (self.mark, other.mark) == (SPACES, ",") and self.numbers > other.numbers
+        if may_be_decimals and not any("," in word for word in self.words):  # 1,5 2,5
+            return True
+        only_this_has_header = (
+            other.start > 0
+            and self.widths[other.start - 1] == self.widths[other.start] == self.width
+            and any(character.isdigit() for character in "".join(other.first_row))
+        )
+        return only_this_has_header and any(self.mark in word for word in other.words)

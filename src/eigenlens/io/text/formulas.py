@@ -15,5 +15,5 @@ def guarded(text: pl.Series) -> pl.Series:
     return text.str.replace(f"^{_RISKY}", "'${1}")
 
 
-def unguarded(text: pl.Series) -> pl.Series:
+def unguarded(text: pl.Expr) -> pl.Expr:
     return text.str.replace(f"^'{_RISKY}", "${1}")

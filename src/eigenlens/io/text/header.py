@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -15,11 +16,14 @@ from eigenlens.errors import InputError
 from eigenlens.io.sheet import NoRowsError
 from eigenlens.io.text.cells import read_names
 from eigenlens.io.text.dialect import Row
-from eigenlens.io.text.numbers import UNITS, parse_numbers
+from eigenlens.io.text.numbers import UNITS, is_word, looks_like_number, parse_numbers
 from eigenlens.io.text.numeric_header import numbers_are_names
 from eigenlens.io.vocabulary import is_usual_name
+from eigenlens.messages import Note, option
 
 _UNIT = re.compile(rf"[(\[].*[)\]]|.{{0,8}}[%°/$€].{{0,8}}|{UNITS}|units?")
+_LEAST_TABLE_ROWS = 4  # fewer rows of numbers above a table are details of the export
+_RIVAL_TABLE = 10  # and so is a table above one that is this many times as long
 
 
 @dataclass(frozen=True)
@@ -28,8 +32,9 @@ class Heading:
     width: int  # without the empty columns at the end
     fields: int  # how many cells a row usually has
     first_line: int  # of the data
+    numeric: tuple[int, ...]  # the columns that hold mostly numbers
     subheaders: tuple[list[str], ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 def flat_cells(rows: Sequence[Row], width: int) -> pl.Series:
@@ -46,27 +51,32 @@ def find_heading(
     header: bool | int | str | None,
     like: Schema | None,
     origin: str,
+    is_spaced: bool = False,
 ) -> Heading:
+    """`is_spaced` says that spaces separate the cells, so that a title can pass for a header."""
     if not rows:
         raise InputError(f"{origin} is empty. Check that it was saved or exported in full.")
+    is_given = not (header is None or isinstance(header, bool))
+    if is_given:
+        if not any(row.line == header for row in rows):
+            raise InputError(f"{origin} has no header on line {header}. Check {option('header')}.")
+        rows = list(itertools.dropwhile(lambda row: row.line != header, rows))
+    rows = _first_table(rows)
     widths = Counter(len(row.cells) for row in rows[min(len(rows) // 2, 30) :] if _is_content(row))
     fields = max(widths, key=lambda n: (widths[n], n == len(rows[0].cells), n), default=1)
     top = _Top(rows, fields, decimal)
-    if header is None or isinstance(header, bool):
-        at = top.header_candidate()
-        is_header = top.is_header(at, like, origin) if header is None else header
-    else:
-        at = next((i for i, row in enumerate(rows) if row.line == header), -1)
-        if at < 0:
-            raise InputError(f"{origin} has no header on line {header}. Check --header.")
-        is_header = True
+    at = 0 if is_given else top.header_candidate(is_spaced)
+    is_header = top.is_header(at, like, origin) if header is None else bool(header)
     start = at + is_header
     while is_header and start < len(rows) - 1 and top.is_subheader(start):
         start += 1
     if start == len(rows):
         raise NoRowsError(f"{origin} has a header but no rows of data.")
 
-    width = max(_filled_width(row.cells[:fields]) for row in rows[start:])
+    width = 0
+    for row in rows[start:]:
+        if (width := max(width, _filled_width(row.cells[:fields]))) == fields:
+            break
     names, notes = None, []
     if is_header:
         names = _names(rows[at].cells, width, fields)
@@ -74,15 +84,41 @@ def find_heading(
             _check_row_names(rows[at], rows[start:], origin)
         width = len(names)
     else:
-        notes.append("No header was found, so columns are x1, x2, ... (--header yes overrides).")
+        notes.append(("No header was found, so columns are x1, x2, ....", option("header", "yes")))
     if is_header and header is None and top.numbers[at].any() and not top.words[at].any():
-        notes.append("The first row's numbers were taken as column names (--header no overrides).")
+        notes.append(("The first row's numbers were taken as names.", option("header", "no")))
     if at:
-        notes.append(f"The table starts on line {rows[at].line} (--header LINE overrides).")
+        notes.append((f"The table starts on line {rows[at].line}.", option("header")))
     between = rows[at + is_header : start]
-    notes += [f"Line {row.line} is text under the header, not a row of data." for row in between]
-    subheaders = tuple(_names(row.cells, width, fields)[:width] for row in between)
-    return Heading(names, width, fields, rows[start].line, subheaders, tuple(notes))
+    return Heading(
+        names,
+        width,
+        fields,
+        rows[start].line,
+        tuple(top.number_columns.tolist()),
+        tuple(_names(row.cells, width, fields)[:width] for row in between),
+        (
+            *(Note("header", *note) for note in notes),
+            *(Note("header", f"Line {row.line} is text under the header.") for row in between),
+        ),
+    )
+
+
+def _first_table(rows: list[Row]) -> list[Row]:
+    """The rows, without the text or the second table that may follow the first table."""
+    has_header, count = False, 0
+    if not any(row.after_gap for row in rows[1:]):
+        return rows
+    for i, row in enumerate(rows):
+        numbers = sum(map(looks_like_number, row.cells[:50]))
+        if count >= _LEAST_TABLE_ROWS and row.after_gap and numbers < 2:
+            below = sum(any(map(looks_like_number, other.cells[:50])) for other in rows[i:])
+            return rows[:i] if below < _RIVAL_TABLE * count else rows
+        if has_header and numbers > 1:
+            count += 1
+        elif count < _LEAST_TABLE_ROWS:
+            has_header, count = sum(map(is_word, row.cells[:50])) > 1, 0
+    return rows
 
 
 def _check_row_names(header: Row, rows: list[Row], origin: str) -> None:
@@ -90,8 +126,13 @@ def _check_row_names(header: Row, rows: list[Row], origin: str) -> None:
     if len({row.cells[0] for row in rows}) < 0.9 * len(rows):
         raise InputError(
             f"{origin}, line {header.line}: the header has {len(header.cells):,} names, but the "
-            "rows have one more cell. Add the missing name, or check --separator."
+            f"rows have one more cell. Add the missing name, or check {option('separator')}."
         )
+
+
+def _names_a_column(cell: str) -> bool:
+    """True for "gene" and "Sample name", but not for "Mexico City", which only ends in a name."""
+    return is_usual_name(re.split(r"[ _-]", cell)[0]) and is_usual_name(cell.split(" (")[0])
 
 
 def _is_content(row: Row) -> bool:
@@ -127,7 +168,7 @@ class _Top:
         self.filled = (is_number | parsed.words).sum(axis=1)
         self.usual_fill = float(np.median(self.filled[lower]))
 
-    def header_candidate(self) -> int:
+    def header_candidate(self, is_spaced: bool) -> int:
         """The row that names the columns if any does; otherwise the first row of data."""
         rows = self.rows
         fits = np.array([len(row.cells) >= self.fields - 1 for row in rows])
@@ -152,20 +193,16 @@ class _Top:
             return not is_comment, _filled_width(cells) <= self.fields + is_comment, variety
 
         best = max(reversed(above), key=merit)
-        while best - 1 in above and merit(best - 1) == merit(best) and self._follows_header(best):
+        while best - 1 in above and not rows[best].after_gap:  # of several, the first has the names
+            (*upper, names), (*lower, most) = merit(best - 1), merit(best)
+            if upper != lower or names < 0.9 * most or (is_spaced and not self._is_units(best)):
+                break
             best -= 1
         if merit(first) > merit(best) and numbers_are_names(
             self.values[first], self.values[first + 1 :]
         ):
             return first
         return best
-
-    def _follows_header(self, row: int) -> bool:
-        """Whether a row is likelier units, or faulty data, than a header under a title."""
-        touches = self.rows[row].line == self.rows[row - 1].line + 1
-        return touches and (
-            self._is_units(row) or self.numbers[row].any() or self.words[row].sum() < 3
-        )
 
     def _is_bare(self, row: int) -> bool:
         """Whether a row has no word that data would not have."""
@@ -189,13 +226,18 @@ class _Top:
         if self.numbers[row].any() or not self.words[row].any() or len(cells) > self.fields:
             return False
         words = [cells[i] for i in self.number_columns[self.words[row]]]
-        return self._is_units(row) or (len(words) >= 3 and len(set(words)) > 1)
+        if self._is_units(row):
+            return True
+        is_full = len(words) >= min(3, len(self.number_columns))
+        return is_full and len(set(words)) > 1 and any(map(is_word, words))
 
     def is_header(self, row: int, like: Schema | None, origin: str) -> bool:
         cells = [cell.strip() for cell in self.rows[row].cells]
         if like is not None and like.named and set(like.features) <= set(cells):
             return True
         below = self.rows[row + 1 :]
+        if _names_a_column(cells[0]) and all(other.cells[0] != cells[0] for other in below):
+            return True
         numbers = self.values[row][self.numbers[row]]
         n_words = int(self.words[row].sum())
         if len(cells) == self.fields - 1 and 0 in self.text_columns:  # as R writes it
@@ -209,7 +251,8 @@ class _Top:
         if verdict is None and like is None:
             raise InputError(
                 f"{origin}, line {self.rows[row].line}: these numbers may be column names or "
-                "data. Give --header yes if they are names, or --header no."
+                f"data. Give {option('header', 'yes')} if they are names, or "
+                f"{option('header', 'no')}."
             )
         return bool(verdict) or n_words >= max(len(numbers), 2)
 

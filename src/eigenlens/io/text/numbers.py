@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ import polars as pl
 
 from eigenlens.core.names import quoted
 from eigenlens.errors import InputError
+from eigenlens.messages import option
 
 # "None", "-" and "." are gaps among numbers, but may well be classes among labels.
 TEXT_GAPS = ("", "na", "n/a", "nan", "null", "?", "<na>", "#n/a", "\\n", "nat")
@@ -25,6 +27,8 @@ UNITS = (
 )
 TRUTH = "true or false"  # stands as the unit of a column of them
 _CURRENCY = "[$€£¥₹]"
+_SPACERS = "'’ \u00a0\u202f"  # which can only mark thousands
+_NUMBER_LIKE = re.compile(r"\W*\d[\d\W]*+([eE][-+]?\d+)?\s?\S{0,5}\s*|(?i:true|false)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,64 +39,106 @@ class Parsed:
     gap: str | None  # a spelling of "missing" that occurs
 
 
-def find_decimal(cells: pl.Series, likely: str | None, origin: str) -> str | None:
-    """The decimal mark that the cells show, or None if none of them has a mark.
+def looks_like_number(cell: str) -> bool:
+    """A quick guess for one cell, with any marks and unit."""
+    return bool(_NUMBER_LIKE.fullmatch(cell))
+
+
+def is_word(cell: str) -> bool:
+    return not looks_like_number(cell) and cell.strip().lower() not in GAPS
+
+
+def _whole_cell(number: str) -> str:
+    return rf"^[-−+( $€£¥₹]*(?:{number}) ?(?:%|{_CURRENCY}|{UNITS})?[-) ]*$"
+
+
+def _only_with(mark: str, other: str) -> str:
+    """Numbers that make sense only if `mark` is the decimal mark."""
+    grouped = rf"[0-9]{{1,3}}(?:[{other}{_SPACERS}][0-9]{{3}})+{mark}[0-9]+"
+    no_group_after = rf"[0-9]*{mark}(?:[0-9]{{1,2}}|[0-9]{{4,}}|[0-9]+[eE][-+]?[0-9]+)"
+    no_group_before = rf"(?:0[0-9]*|[0-9]{{4,}})?{mark}[0-9]{{3}}"
+    two_groups = rf"[1-9][0-9]{{0,2}}(?:{other}[0-9]{{3}}){{2}}"  # three would be an IP address
+    return _whole_cell("|".join((grouped, no_group_after, no_group_before, two_groups)))
+
+
+_SHOWS = {".": _only_with(r"\.", ","), ",": _only_with(",", r"\.")}
+
+
+def shown_decimal(cells: pl.Series) -> str | None:
+    """The decimal mark that most cells prove, or None if none proves one."""
+    points, commas = (int(cells.str.contains(_SHOWS[mark]).sum()) for mark in ".,")
+    return None if not points + commas else "," if commas > points else "."
+
+
+def unclear(cells: pl.Series, mark: str) -> pl.Series:
+    """The cells, such as 1,234, in which the mark may stand for decimals or for thousands."""
+    return cells.filter(cells.str.contains(_whole_cell(rf"[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}")))
+
+
+def has_marks(cells: pl.Series) -> bool:
+    return bool(cells.str.contains("[.,][0-9]").any())
+
+
+def find_decimal(
+    cells: pl.Series | Iterable[pl.Series], likely: str | None, origin: str
+) -> str | None:
+    """The decimal mark that the cells show, or the first batch of them that shows one.
 
     `likely` settles cells such as 1,234, which could be read either way.
     """
-    if not cells.str.contains_any([",", "."]).any():
-        return None
-    commas = _bare(cells.filter(cells.str.contains(",", literal=True)))
-    points = _bare(cells.filter(cells.str.contains(".", literal=True)).head(100_000))
-    for_comma, unclear = _votes(commas, ",", r"\.")
-    for_point, _ = _votes(points, r"\.", ",")
-    for_point += int(commas.str.contains(r"^\d{1,3}(,\d{3}){2,}$").sum())
-    if for_comma or for_point:
-        return "," if for_comma > for_point else "."
-    if len(unclear) and likely is None:
+    doubtful = None
+    for batch in [cells] if isinstance(cells, pl.Series) else cells:
+        if has_marks(batch):
+            if mark := shown_decimal(batch):
+                return mark
+            doubtful = doubtful or next(iter(unclear(batch, ",").head(1)), None)
+    if doubtful and likely is None:
         raise InputError(
-            f"{origin}: the comma in {quoted(unclear[0])} may mark decimals or thousands. "
-            "Give --decimal comma for decimals, or --decimal point for thousands."
+            f"{origin}: the comma in {quoted(doubtful)} may mark decimals or thousands. Give "
+            f"{option('decimal', 'comma')} for decimals, or {option('decimal', 'point')} for "
+            "thousands."
         )
-    return likely if len(unclear) else None
+    return likely if doubtful else None
 
 
-def _bare(cells: pl.Series) -> pl.Series:
-    return cells.str.replace_all(rf"^[-−+(\s]+|{_CURRENCY}|\s|(%|{UNITS})?[-)\s]*$", "")
-
-
-def _votes(cells: pl.Series, mark: str, other: str) -> tuple[int, pl.Series]:
-    """How many cells can only have `mark` as their decimal mark, and those that might."""
-    decimal = cells.str.contains(rf"^(\d*|\d{{1,3}}({other}\d{{3}})+){mark}\d+([eE][-+]?\d+)?$")
-    unclear = cells.str.contains(rf"^[1-9]\d{{0,2}}{mark}\d{{3}}$")
-    return int((decimal & ~unclear).sum()), cells.filter(unclear)
-
-
-def parse_numbers(cells: pl.Series, width: int, decimal: str | None) -> Parsed:
-    """Read cells that are given row by row."""
+def parse_numbers(
+    cells: pl.Series, width: int, decimal: str | None, expected: Mapping[int, str] | None = None
+) -> Parsed:
+    """Read cells that are given row by row. `expected` holds the units that are already known."""
     plain = cells
     if decimal == ",":  # a point then marks thousands, so it must not pass as a plain number
         plain = cells.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
     numbers = plain.cast(pl.Float64, strict=False)
     values = numbers.to_numpy(writable=True)
     words = np.zeros(len(values), dtype=bool)
-    units: dict[int, str] = {}
+    found: dict[int, np.ndarray] = {}  # the unit of each cell, in the columns that have any
     gap = None
-    rest = (numbers.is_null() & cells.is_not_null()).arg_true().to_numpy()
-    if len(rest):
-        text = cells.gather(rest).str.strip_chars()
-        is_gap = text.str.to_lowercase().is_in(GAPS)
-        gap = next(iter(text.filter(is_gap & (text != "")).head(1)), None)
-        words[rest] = ~is_gap.to_numpy()
-        may_be_number = ~is_gap & text.str.contains("^[^A-Za-z]|^(?i:true|false)$")
-        if may_be_number.any():
-            rest = rest[may_be_number.to_numpy()]
-            dressed = _parse_dressed(text.filter(may_be_number), decimal or ".")
+    if numbers.null_count() > cells.null_count():
+        rest = (numbers.is_null() & cells.is_not_null()).arg_true().to_numpy()
+        text, lower = pl.first().str.strip_chars(), pl.first().str.strip_chars().str.to_lowercase()
+        judged = (
+            cells.gather(rest)
+            .to_frame()
+            .select(
+                text=text,
+                is_gap=lower.is_in(GAPS),
+                may_be_number=text.str.contains("^[^A-Za-z]*[0-9]|^(?i:true|false)$"),
+            )
+        )
+        is_gap, may_be_number = judged["is_gap"].to_numpy(), judged["may_be_number"].to_numpy()
+        words[rest] = ~is_gap
+        if is_gap.any():
+            spelt = judged["text"].filter(is_gap)
+            gap = next(iter(spelt.filter(spelt != "").head(1)), None)
+        if (may_be_number := may_be_number & ~is_gap).any():
+            rest = rest[may_be_number]
+            dressed = _parse_dressed(judged["text"].filter(may_be_number), decimal or ".")
             values[rest] = dressed["value"].to_numpy()
-            words[rest] = dressed["value"].is_null().to_numpy()
-            units = _settle_units(values, words, width, dressed.with_columns(cell=rest))
+            words[rest] = np.isnan(values[rest])
+            found = _units_by_column(dressed.with_columns(cell=rest), width, len(values) // width)
     shape = (len(values) // width if width else 0, width)
-    return Parsed(values.reshape(shape), words.reshape(shape), units, gap)
+    values, words = values.reshape(shape), words.reshape(shape)
+    return Parsed(values, words, _settle_units(values, words, found, expected or {}), gap)
 
 
 def _parse_dressed(text: pl.Series, decimal: str) -> pl.DataFrame:
@@ -123,22 +169,31 @@ def _parse_dressed(text: pl.Series, decimal: str) -> pl.DataFrame:
     )
 
 
-def _settle_units(
-    values: np.ndarray, words: np.ndarray, width: int, dressed: pl.DataFrame
-) -> dict[int, str]:
-    """Keep each column's usual unit. A number in another, as 5 g among kilograms, is a word."""
+def _units_by_column(dressed: pl.DataFrame, width: int, n_rows: int) -> dict[int, np.ndarray]:
     with_unit = dressed.filter(pl.col("value").is_not_null(), pl.col("unit") != "")
     by_column = with_unit.group_by(column=pl.col("cell") % width).agg("cell", "unit")
+    found = {}
+    for column, cells, units in by_column.iter_rows():
+        found[column] = np.full(n_rows, "", dtype=object)
+        found[column][np.array(cells) // width] = units
+    return found
+
+
+def _settle_units(
+    values: np.ndarray, words: np.ndarray, found: dict[int, np.ndarray], expected: Mapping[int, str]
+) -> dict[int, str]:
+    """Keep each column's usual unit. A number in another, as 5 g among kilograms, is a word."""
     units = {}
-    for column, cells, found in by_column.iter_rows():
-        numbers = values[column::width]
-        unit_of = np.full(len(numbers), "", dtype=object)
-        unit_of[np.array(cells) // width] = found
+    for column in {*found, *expected}:
+        numbers = values[:, column]
+        unit_of = found.get(column, np.full(len(numbers), "", dtype=object))
         counted = ~np.isnan(numbers) & ((numbers != 0) | (unit_of != ""))  # 0 needs no unit
-        counts = Counter(unit_of[counted])
-        usual = max(sorted(counts), key=counts.__getitem__)
+        usual = expected.get(column)
+        if usual is None:
+            counts = Counter(unit_of[counted])
+            usual = max(sorted(counts), key=counts.__getitem__)
         odd = counted & (unit_of != usual)
-        numbers[odd], words[column::width][odd] = np.nan, True
+        numbers[odd], words[odd, column] = np.nan, True
         if usual:
             units[column] = usual
     return units

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from eigenlens.io.carried import is_whole
+from eigenlens.core.labels import is_whole
 
 _LONG = 8  # so many numbers are in order by chance once in 20,000 times
 _ENOUGH_ROWS = 5  # to know what is usual in a column

@@ -1,0 +1,52 @@
+"""How one input writes its numbers: the same way in every block, and in every file."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from eigenlens.io.text.numbers import find_decimal, has_marks, parse_numbers
+
+
+@dataclass
+class Notation:
+    """What the first rows leave open is looked up in the whole input, once it is needed.
+
+    Each block then gets the same answer, in whatever order or process it is read.
+    """
+
+    origin: str
+    decimal: str | None  # None until a number has shown it
+    likely: str | None = None  # the decimal mark where 1,234 is all there is to go by
+    usual: str | None = None  # the decimal mark of the model's data, which also settles 1.234
+    units: dict[str, str] = field(default_factory=dict)  # by `key`
+    levels: dict[str, list[str]] = field(default_factory=dict)  # of columns that may be codes
+    # The cells of the named columns, block by block. None for a pipe, which cannot go back.
+    look_up: Callable[[Sequence[str]], Iterable[pl.Series]] | None = None
+
+    def decimal_for(self, cells: pl.Series, names: Sequence[str]) -> str | None:
+        if self.decimal is None and has_marks(cells):
+            batches = self._from_the_start(names, cells)
+            found = find_decimal(batches, self.usual or self.likely, self.origin)
+            self.decimal = found or self.usual or "."
+        return self.decimal
+
+    def settle_unit(self, name: str, cells: pl.Series) -> None:
+        """For a column whose first rows hold no number but 0: its first others set the unit."""
+        for batch in self._from_the_start([name], cells):
+            parsed = parse_numbers(batch, 1, self.decimal)
+            if parsed.units or np.nan_to_num(parsed.values).any():
+                self.units[key(name)] = parsed.units.get(0, "")
+                return
+
+    def _from_the_start(self, names: Sequence[str], cells: pl.Series) -> Iterator[pl.Series]:
+        return itertools.chain(self.look_up(names) if self.look_up else (), [cells])
+
+
+def key(name: str) -> str:
+    """A column's name in a form that all the files of one table share."""
+    return "".join(name.casefold().replace("_", " ").split())
