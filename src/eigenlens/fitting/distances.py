@@ -59,4 +59,5 @@ def distances(
                 if gaps is not None:
                     block[gaps[rows[part]]] = 0.0
                 spe[rows[part]] = np.vecdot(block, block)
-    return t2, spe
+    # Only an overflow leaves a NaN here.
+    return np.where(np.isnan(t2), np.inf, t2), np.where(np.isnan(spe), np.inf, spe)

@@ -28,6 +28,14 @@ def fill_gaps(model: Model, values: Matrix) -> tuple[Matrix, np.ndarray | None]:
     return complete(model, values), np.isnan(values)
 
 
+def as_if_complete(model: Model, spe: np.ndarray, gaps: np.ndarray | None) -> np.ndarray:
+    """SPE raised for the cells that were not measured, so that a limit from it suits any row."""
+    if gaps is None:
+        return spe
+    free = max(model.n_features - model.n_components, 1)
+    return spe * (free / np.maximum(free - gaps.sum(axis=1), 1))
+
+
 def standardised(model: Model, rows: np.ndarray) -> np.ndarray:
     return (rows - model.mean) / model.scale
 

@@ -1,0 +1,148 @@
+"""The rows that the search looks at, in units that no outlier has set."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlens.core.arrays import Matrix, to_host
+from eigenlens.core.moments import unit_for
+from eigenlens.kernels.threads import spans
+from eigenlens.sources import is_sparse
+from eigenlens.sources.base import Resident
+
+_CELLS = 800_000  # in a sample, and in a block of its columns
+_FEWEST_ROWS, _MOST_ROWS = 500, 4000
+_ROWS_FOR_COLUMNS = 256  # enough for a rough centre and scale
+_WILD = 6  # median deviations: a value beyond adds nothing to its column's scale
+_RAREST_LEVEL = 0.01
+_MOSTLY = 0.9
+_LEVEL_STEP = 0.05  # of a measured column's spread
+_LARGEST = 1e60  # so that squares can be summed
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`points` are the rows less `centre` over `scale`: as they are, or turned into fewer axes."""
+
+    rows: np.ndarray  # each point's position in the source
+    points: np.ndarray
+    centre: np.ndarray
+    scale: np.ndarray
+    n_measured: int  # columns that take a full part
+    values: Matrix  # as they were drawn
+    basis: np.ndarray | None  # the points' axes as sums of the scaled `values`
+
+    @classmethod
+    def of(cls, source: Resident, deviations: np.ndarray, scaled: bool) -> Sample:
+        """`deviations` are the ordinary ones, of each whole column."""
+        rows = np.arange(source.n_rows) if source.weights is None else source.weights.nonzero()[0]
+        random = np.random.default_rng(0)
+        size = min(max(_CELLS // source.n_features, _FEWEST_ROWS), _MOST_ROWS)
+        rows = random.permutation(rows)[:size]
+        values = source.take(rows)
+        values = values.tocsc() if is_sparse(values) else to_host(values)
+        centre, scale, n_measured = _units(values, deviations, scaled)
+
+        is_wide = source.n_features > 2 * len(rows)
+        points = np.zeros((len(rows), len(rows) if is_wide else source.n_features))
+        keys, mixture = np.zeros(len(rows)), random.standard_normal(source.n_features)
+        for columns, block in _scaled_blocks(values, centre, scale):
+            keys += np.einsum("ij,j->i", block, mixture[columns])
+            if is_wide:
+                points += block @ block.T
+            else:
+                points[:, columns] = block
+        points, basis = _coordinates(points) if is_wide else (points, None)
+        # Copies count once, or a row that is repeated often would make outliers of all others.
+        # The keys also put the rows in an order that their own does not affect.
+        order = np.unique(keys, return_index=True)[1]
+        return cls(rows[order], points[order], centre, scale, n_measured, values, basis)
+
+    def in_columns(self, vectors: np.ndarray) -> np.ndarray:
+        """Vectors among the points (one per row) as vectors among the scaled columns."""
+        if self.basis is None:
+            return vectors
+        sums, result = vectors @ self.basis.T, np.zeros((len(vectors), len(self.centre)))
+        for columns, block in _scaled_blocks(self.values, self.centre, self.scale):
+            result[:, columns] = sums @ block
+        return result
+
+
+def _blocks(values: Matrix) -> Iterator[tuple[slice | np.ndarray, np.ndarray]]:
+    """Dense copies of a few columns at a time. A sparse matrix's empty ones are passed over."""
+    width = _CELLS // values.shape[0] + 1
+    if is_sparse(values):
+        used = np.flatnonzero(np.diff(values.indptr))
+        for part in spans(len(used), width):
+            yield used[part], values[:, used[part]].toarray().astype(np.float64, copy=False)
+    else:
+        for part in spans(values.shape[1], width):
+            yield part, values[:, part].astype(np.float64)
+
+
+def _scaled_blocks(
+    values: Matrix, centre: np.ndarray, scale: np.ndarray
+) -> Iterator[tuple[slice | np.ndarray, np.ndarray]]:
+    for columns, block in _blocks(values):
+        block -= centre[columns]
+        block /= scale[columns]
+        yield columns, block.clip(-_LARGEST, _LARGEST, out=block)
+
+
+def _units(
+    values: Matrix, deviations: np.ndarray, scaled: bool
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Each column's centre and divisor, and how many columns take a full part."""
+    centre, spread, step = np.zeros((3, len(deviations)))
+    few = values if values.shape[0] <= 2 * _ROWS_FOR_COLUMNS else values[:_ROWS_FOR_COLUMNS]
+    for columns, block in _blocks(few):
+        ordered = np.sort(np.ascontiguousarray(block.T))
+        centre[columns], spread[columns] = _centre_and_spread(ordered)
+        step[columns] = _level_steps(ordered)
+    # Where most values tie, the others are all the spread that there is.
+    spread = np.where(spread > 0, spread, deviations)
+    varies = spread > np.abs(centre) * np.finfo(np.float64).eps
+    measured = varies & (step == 0)
+    if not varies.any():
+        return centre, np.ones(len(centre)), 0
+    unit = unit_for(np.median(spread[varies]))
+    scale = np.where(varies & scaled, spread, np.where(varies, unit, np.fmax(unit, spread)))
+    # A level of a category is no outlier, however far the others lie from it.
+    if measured.sum() <= (1 - _MOSTLY) * varies.sum():
+        return centre, np.maximum(scale, step / 2) if scaled else scale, int(varies.sum())
+    usual = np.median((spread / scale)[measured])
+    return centre, np.maximum(scale, step / (_LEVEL_STEP * usual)), int(measured.sum())
+
+
+def _centre_and_spread(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each sorted row, its median, and its deviation without wild values; 0 if most tie."""
+    middle = ordered.shape[1] // 2
+    median = ordered[:, middle] / 2 + ordered[:, -middle - 1] / 2
+    sizes = np.sort(np.abs(ordered - median[:, None]))
+    typical = sizes[:, middle].copy()
+    sizes /= np.where(typical > 0, typical, np.inf)[:, None]
+    wild = sizes > _WILD
+    sizes[wild] = 0.0
+    return median, typical * np.sqrt(np.vecdot(sizes, sizes) / (~wild).sum(axis=1))
+
+
+def _level_steps(ordered: np.ndarray) -> np.ndarray:
+    """For each sorted row that holds two values, neither very rare, their difference; else 0."""
+    size = ordered.shape[1]
+    lows, highs = (ordered == ordered[:, :1]).sum(axis=1), (ordered == ordered[:, -1:]).sum(axis=1)
+    is_level = (lows + highs == size) & (np.minimum(lows, highs) >= max(2, _RAREST_LEVEL * size))
+    return np.where(is_level, ordered[:, -1] - ordered[:, 0], 0.0)
+
+
+def _coordinates(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Points with these inner products, and their axes as sums of the rows behind them."""
+    # At unit lengths, a huge row cannot drown the others in its rounding.
+    lengths = np.sqrt(gram.diagonal())[:, None]
+    inverse = np.divide(1.0, lengths, out=np.zeros(lengths.shape), where=lengths > 0)
+    squares, vectors = np.linalg.eigh(gram * inverse * inverse.T)
+    real = squares > 1e-14 * squares[-1]
+    roots, vectors = np.sqrt(squares[real]), vectors[:, real]
+    return vectors * roots * lengths, vectors / roots * inverse

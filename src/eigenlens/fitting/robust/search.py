@@ -1,0 +1,127 @@
+"""The search for the good rows, after ROBPCA (Hubert, Rousseeuw and Vanden Branden, 2005).
+
+The least outlying rows of a sample make a core. It is fitted, takes in every row that lies near
+that fit, and is fitted again. Its own rows are judged by fits that left them out: on wide data
+they would otherwise all seem nearer than any other row.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenlens.core.centring import Centring
+from eigenlens.core.model import Model
+from eigenlens.errors import InputError
+from eigenlens.fitting.distances import Region, distances, severity
+from eigenlens.fitting.robust.axes import Subspace
+from eigenlens.fitting.robust.cutoffs import FEWEST_DISTINCT, KEPT, cutoff
+from eigenlens.fitting.robust.outlyingness import outlyingness
+from eigenlens.fitting.robust.sample import Sample
+from eigenlens.fitting.settings import Settings
+from eigenlens.kernels.threads import serial_blas
+from eigenlens.messages import option
+from eigenlens.sources.base import Resident
+
+FEWEST_ROWS = 10
+ROUNDING = 1e-13  # of the total variance: a smaller SPE is no distance at all
+_CORE = 0.72  # under three quarters, as a sample may hold more than its share of bad rows
+_MOST_COMPONENTS = 20
+_ROWS_PER_COMPONENT = 4
+_VARIANCE_HELD = 0.99
+_SMALL = 60_000  # cells: a sample for which many rounds and folds cost next to nothing
+_ROWS_PER_COLUMN = 50  # from here on, leaving a row out changes nothing
+
+
+@dataclass(frozen=True, eq=False)
+class RobustFit:
+    model: Model
+    members: np.ndarray  # the rows that it was fitted on
+    optimism: np.ndarray  # (2, members): their T² and SPE when left out, over those under `model`
+
+    def fair(self, t2: np.ndarray, spe: np.ndarray) -> np.ndarray:
+        """Every row's distances under `model`, made those of a row that it has not seen."""
+        both = np.stack([t2, spe])
+        both[:, self.members] *= self.optimism
+        return both
+
+
+def robust_weights(source: Resident, settings: Settings) -> np.ndarray:
+    """1 for each row that a robust fit keeps, and 0 for an outlier. There must be no gaps."""
+    moments = source.moments(full=False)
+    if moments is None or moments.rows < FEWEST_ROWS:
+        raise InputError(
+            f"A robust fit needs at least {FEWEST_ROWS} rows to tell good ones from bad, and the "
+            f"data has {moments.rows if moments else 0}. Leave out {option('robust', True)}."
+        )
+    deviations = Centring.of(moments, False, source.single).column_deviations
+    found = robust_fit(source, deviations, settings.scale)
+    t2, spe = found.fair(*distances(found.model, source.values))
+    counted = slice(None) if source.weights is None else source.weights > 0
+    region = region_of(found.model, t2[counted], spe[counted], KEPT)
+    return (severity(t2, spe, region.t2_limit, region.spe_limit) <= 1).astype(np.float64)
+
+
+def region_of(model: Model, t2: np.ndarray, spe: np.ndarray, confidence: float) -> Region:
+    """The limits that each keep this share of the good ones among rows with these distances."""
+    floor = max(ROUNDING * model.total_deviation**2, np.finfo(np.float64).tiny)
+    # Where most rows lie on the model exactly, all at the same distance, the others are outliers.
+    is_exact = np.mean(spe <= floor) >= _CORE and len(np.unique(t2)) >= FEWEST_ROWS
+    limits = cutoff(t2, confidence), floor if is_exact else max(cutoff(spe, confidence), floor)
+    t2_limit, spe_limit = (limit if limit < math.inf else math.nan for limit in limits)
+    return Region(model, t2_limit, spe_limit if model.n_components < model.n_features else math.nan)
+
+
+def robust_fit(source: Resident, deviations: np.ndarray, scaled: bool) -> RobustFit:
+    """A model of the good rows, with its own scale and its own number of components.
+
+    `deviations` are the columns' ordinary ones. A row's weight counts only as zero or not.
+    """
+    with serial_blas(), np.errstate(over="ignore", under="ignore"):
+        sample = Sample.of(source, deviations, scaled)
+        points = sample.points
+        is_small = points.size <= _SMALL
+        most = min(_MOST_COMPONENTS, len(points) // _ROWS_PER_COMPONENT, -(-sample.n_measured // 2))
+        most, core = max(most, 1), np.arange(len(points))
+        if len(points) >= FEWEST_DISTINCT:
+            core = np.sort(np.argsort(outlyingness(points), kind="stable")[: int(_CORE * len(core))])
+        for rounds_left in reversed(range(5 if is_small else 2)):
+            subspace = Subspace.of(points[core], most, _VARIANCE_HELD)
+            inside = subspace.distances(points)
+            fair = inside.copy()
+            if len(core) < _ROWS_PER_COLUMN * points.shape[1] and (is_small or not rounds_left):
+                fair[:, core] = _held_out(points[core], len(subspace.axes), 10 if is_small else 4)
+            floor = ROUNDING * subspace.total
+            near = (fair[0] <= cutoff(fair[0])) & (fair[1] <= max(cutoff(fair[1]), floor))
+            if not rounds_left or (is_small and np.array_equal(np.flatnonzero(near), core)):
+                break
+            core = np.flatnonzero(near)
+        model = _model(sample, subspace, len(core))
+    inside, fair = inside[:, core], fair[:, core]
+    optimism = np.divide(fair, inside, out=np.ones(fair.shape), where=inside > [[1e-20], [floor]])
+    return RobustFit(model, sample.rows[core], optimism)
+
+
+def _held_out(points: np.ndarray, count: int, folds: int) -> np.ndarray:
+    found, fold_of = np.empty((2, len(points))), np.arange(len(points)) % folds
+    for fold in range(min(folds, len(points))):
+        left_out = fold_of == fold
+        found[:, left_out] = Subspace.of(points[~left_out], count).distances(points[left_out])
+    return found
+
+
+def _model(sample: Sample, subspace: Subspace, n_rows: int) -> Model:
+    vectors = sample.in_columns(np.vstack([subspace.mean, subspace.axes]))
+    return Model(
+        mean=sample.centre + vectors[0] * sample.scale,
+        column_deviations=sample.scale,
+        components=vectors[1:],
+        deviations=np.sqrt(subspace.variances),
+        residual_deviation=math.sqrt(max(subspace.total - subspace.variances.sum(), 0.0)),
+        n_samples=n_rows,
+        dof=n_rows - 1,
+        solver="robust",
+        scaled=True,
+    )
