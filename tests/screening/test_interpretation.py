@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import array_api_strict
 import numpy as np
 import pandas as pd
@@ -7,14 +5,12 @@ import polars as pl
 import pytest
 from scipy import sparse, stats
 from sklearn.datasets import load_iris, load_wine
-from views.findings_factory import findings_of, svd_model
 
 import eigenlens
 from eigenlens.core.interpretation.limits import spe_limit
 from eigenlens.core.interpretation.quality import restoration_errors
 from eigenlens.errors import InputError
 from eigenlens.screening import residuals
-from eigenlens.views.outliers import study_outliers
 
 IRIS, SPECIES = load_iris(return_X_y=True)
 WINE = load_wine(as_frame=True).data
@@ -125,7 +121,6 @@ def test_iris_limits():
     assert pca.outlier_limits(IRIS) == pytest.approx(expected, abs=1e-6)
     assert pca.outliers(IRIS)["t2_limit"][0] == pytest.approx(5.911211)
     assert pca.outliers(IRIS[:3], training=IRIS)["t2_limit"][0] == pytest.approx(6.196745)
-    assert study_outliers(findings_of(IRIS)).spe_limit == pytest.approx(0.334464, abs=1e-6)
 
 
 def test_distances_and_the_variables_behind_them():
@@ -157,10 +152,11 @@ def test_spe_limit_holds_where_one_variance_towers():
 def test_limits_without_the_whole_spectrum(monkeypatch, n, tolerance, dense):
     monkeypatch.setattr(residuals, "MOST_EXACT_SIDE", 100)
     X = sparse.random_array((n, 200), density=0.1, format="csr", rng=np.random.default_rng(0))
-    whole = findings_of(X.toarray() if dense else X, 3, scale=True)
-    expected = study_outliers(whole)
-    found = study_outliers(replace(whole, full_model=whole.full_model.truncated(10)))
-    assert found.spe_limit == pytest.approx(expected.spe_limit, rel=tolerance)
+    whole = eigenlens.PCA(scale=True).fit(X.toarray()).explained_variance_
+    expected = spe_limit(np.array([np.sum(whole[3:] ** power) for power in (1, 2, 3)]), 0.95)
+    X = X.toarray() if dense else X
+    found = eigenlens.PCA(3, scale=True).fit(X).outlier_limits(X)
+    assert found["spe"] == pytest.approx(expected, rel=tolerance)
 
 
 @pytest.mark.parametrize("noise", [1.0, 1e-7])
@@ -168,18 +164,17 @@ def test_spe_of_a_large_table(noise):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(50_000, 2)) @ rng.normal(size=(2, 41))
     X += noise * rng.normal(size=X.shape)
-    findings = findings_of(X)
-    expected = np.sum(((X - X.mean(axis=0)) @ findings.full_model.components[2:].T) ** 2, axis=1)
-    found = study_outliers(findings)
-    np.testing.assert_allclose(found.spe, expected, rtol=1e-6)
-    assert np.mean(found.spe > found.spe_limit) == pytest.approx(0.05, abs=0.005)
-    assert np.mean(found.t2 > found.t2_limit) == pytest.approx(0.05, abs=0.005)
+    left, singular, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+    found = eigenlens.PCA(2).fit(X).outliers(X)
+    np.testing.assert_allclose(found["spe"], left[:, 2:] ** 2 @ singular[2:] ** 2, rtol=1e-6)
+    assert (found["spe"] > found["spe_limit"]).mean() == pytest.approx(0.05, abs=0.005)
+    assert (found["t2"] > found["t2_limit"]).mean() == pytest.approx(0.05, abs=0.005)
 
 
 @pytest.mark.parametrize("scale", [False, True])
 def test_restoration_error_is_in_the_units_of_the_data(scale):
     X = WINE.to_numpy()
-    model = svd_model(X, scale)
+    model = eigenlens.PCA(scale=scale).fit(X).model_
     axes = model.components[:4]
     restored = (X - model.mean) / model.scale @ axes.T @ axes * model.scale + model.mean
     expected = np.sqrt(np.mean((X - restored) ** 2))

@@ -11,9 +11,9 @@ from eigenlens.core.interpretation.quality import loadings, standard_scores
 from eigenlens.core.model import Model
 from eigenlens.kernels.threads import blas_for, spans
 from eigenlens.sources import resident
+from eigenlens.sources.blocks import BLOCK_CELLS
 from eigenlens.sources.scoring import squared_distances, transform
 
-_BLOCK_CELLS = 262_144
 _CANCELLED = 1e5  # times the scores' precision: a smaller share of a row's length is unreliable
 
 
@@ -53,7 +53,7 @@ def distances(
         rows = np.flatnonzero(failed if gaps is None else failed | gaps.any(axis=1))
         axes, scale = loadings(model)[:, : real.shape[1]], model.scale
         with blas_for(4.0 * len(rows) * axes.size):
-            for part in spans(len(rows), _BLOCK_CELLS // model.n_features + 1):
+            for part in spans(len(rows), BLOCK_CELLS // model.n_features + 1):
                 block = (source.dense_rows(rows[part]) - model.mean) / scale
                 block -= (block @ axes) @ axes.T
                 if gaps is not None:

@@ -14,10 +14,10 @@ import numpy as np
 
 from eigenlens.core.interpretation.quality import loadings
 from eigenlens.fitting.distances import Region
-from eigenlens.screening.residuals import standardised
 
 MOST_CAUSES = 3
-_CANDIDATES = 12
+CANDIDATES = 8
+_ORDINARY = 1.5  # a row within both limits has a sum of up to 2
 _LEAST_SHARE = 0.1  # of the first cause's effect
 
 
@@ -27,23 +27,30 @@ class Cause(NamedTuple):
     expected: float  # given the row's other cells
 
 
-def find_causes(region: Region, rows: np.ndarray, gaps: np.ndarray | None) -> list[list[Cause]]:
-    """For each dense row, its causes, strongest first. A cell that `gaps` marks is never one."""
+def find_causes(region: Region, rows: np.ndarray, gaps: np.ndarray | None) -> np.ndarray:
+    """(rows, causes, 3): the fields of each dense row's causes, strongest first.
+
+    Past a row's last cause, the expected value is NaN. A cell that `gaps` marks is never a cause.
+    """
     model = region.model
     rank, unit = np.count_nonzero(model.deviations), model.total_deviation or 1.0
     axes = loadings(model)[:, :rank]
     # The sum is z'Mz, with M = outside * I + axes diag(inside) axes'.
     outside = np.nan_to_num(unit / region.spe_limit * unit)
     inside = np.nan_to_num((unit / model.deviations[:rank]) ** 2 / region.t2_limit) - outside
-    centred = standardised(model, rows) / unit
-    slopes = (centred @ axes * inside) @ axes.T + outside * centred
-    left = np.vecdot(slopes, centred)
+    centred = np.subtract(rows, model.mean, dtype=np.float64)
+    centred /= model.scale * unit
+    scores = centred @ axes
+    left = outside * np.vecdot(centred, centred) + scores**2 @ inside
+    slopes = (scores * inside) @ axes.T
+    slopes += np.multiply(centred, outside, out=centred)
     diagonal = outside + axes**2 @ inside
-    effects = slopes**2 / np.where(diagonal > 0, diagonal, np.inf)
+    effects = np.square(slopes, out=centred)
+    effects /= np.where(diagonal > 0, diagonal, np.inf)
     if gaps is not None:
         effects[gaps] = 0.0
 
-    count = min(_CANDIDATES, model.n_features)
+    count = min(CANDIDATES, model.n_features)
     columns = np.argpartition(effects, -count, axis=1)[:, -count:]
     each = np.arange(len(rows))
     slopes, is_open = slopes[each[:, None], columns], effects[each[:, None], columns] > 0
@@ -53,10 +60,7 @@ def find_causes(region: Region, rows: np.ndarray, gaps: np.ndarray | None) -> li
     blamed = columns[each[:, None], order]
     measured = rows[each[:, None], blamed].astype(np.float64)
     expected = measured - excess * model.scale[blamed] * unit
-    return [
-        [Cause(*cause) for cause in zip(*row, strict=True) if cause[2] == cause[2]]
-        for row in zip(blamed.tolist(), measured.tolist(), expected.tolist(), strict=True)
-    ]
+    return np.stack([blamed, measured, expected], axis=2)
 
 
 def _eliminate(
@@ -85,6 +89,6 @@ def _eliminate(
         chosen.append(best)
         taken.append(going)
         left, least = left - effect, np.maximum(least, _LEAST_SHARE * effect)
-        going = going & (left > 1.5)  # an ordinary row's two multiples add up to about 1
+        going = going & (left > _ORDINARY)
     order = np.stack(chosen, axis=1)
     return order, np.where(np.stack(taken, axis=1), slopes[each[:, None], order], np.nan)

@@ -13,8 +13,8 @@ import numpy as np
 
 from eigenlens.core.arguments import host_matrix
 from eigenlens.core.arrays import Matrix
-from eigenlens.core.interpretation.limits import t2_limit
-from eigenlens.core.interpretation.quantiles import mean_chi2_quantile
+from eigenlens.core.interpretation.limits import f_to_t2
+from eigenlens.core.interpretation.quantiles import f_quantile
 from eigenlens.core.labels import stratified_sample
 from eigenlens.core.model import Model
 from eigenlens.fitting import Settings
@@ -76,7 +76,8 @@ def learn_limits(model: Model, values: Matrix, settings: Settings) -> Limits | N
             limits *= np.where(before > [0.0, floor], _limits(seen) / before, 1.0)
             seen = unseen
         # Hotelling's limit is exact for normal rows, so it stands unless these contradict it.
-        normal = t2_limit(model.dof + 1, rank, CONFIDENCE, new_rows=True)
+        n = max(model.dof, rank) + 1
+        normal = f_to_t2(n, rank) * f_quantile(rank, n - rank, CONFIDENCE)
         if abs(limits[0] - normal) < 5 * seen[0].std() / len(rows) ** 0.5:
             limits[0] = normal
         limits[1] = math.nan if rank == model.n_features else max(limits[1], floor)
@@ -103,8 +104,9 @@ def _matched(squares: np.ndarray, confidence: float) -> np.float64:
     mean = squares.mean()
     if not 0 < mean < math.inf:
         return mean
-    dof = 2 / max(np.var(squares / mean, ddof=1), 1e-6)
-    return mean * mean_chi2_quantile(max(dof, 0.2), confidence)
+    dof = max(2 / max(np.var(squares / mean, ddof=1), 1e-6), 0.2)
+    # F in place of chi-squared allows for the error in the mean.
+    return mean * f_quantile(dof, dof * len(squares), confidence)
 
 
 def _optimism(model: Model) -> np.ndarray:
@@ -144,4 +146,5 @@ def _held_out(
         _distances(replace(fitted, missing=model.missing, gap_axes=None), values[test])
         for fitted, (_, test) in zip(models, splits, strict=True)
     ]
-    return np.concatenate(folds), np.hstack(found) * [[rank / count], [1.0]]
+    # A fold may lack rows for the last components, which are small and so add most to T².
+    return np.concatenate(folds), np.hstack(found) * [[(rank / count) ** 3], [1.0]]

@@ -1,9 +1,9 @@
-"""Each row's distance within the kept components (T²) and away from them (SPE)."""
+"""T² and SPE with their textbook limits, which assume many normal rows."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,10 @@ from eigenlens.core.interpretation.quality import loadings, standard_scores
 from eigenlens.core.model import Model
 from eigenlens.errors import InputError
 from eigenlens.screening import residuals
-from eigenlens.sources.scoring import squared_distances
+from eigenlens.sources import is_sparse
+from eigenlens.screening.residuals import fill_gaps
+from eigenlens.fitting.distances import distances, severity
+from eigenlens.fitting.robust.cutoffs import cutoff
 
 CONFIDENCE = 0.95
 
@@ -31,7 +34,7 @@ class Outliers:
     @property
     def severity(self) -> np.ndarray:
         """The larger of a row's two distances, each as a multiple of its limit."""
-        return np.nan_to_num(np.fmax(self.t2 / self.t2_limit, self.spe / self.spe_limit))
+        return severity(self.t2, self.spe, self.t2_limit, self.spe_limit)
 
     @property
     def outlier(self) -> np.ndarray:
@@ -45,19 +48,37 @@ class Outliers:
 
 
 def fitted_outliers(
-    model: Model, values: Matrix, scores: np.ndarray, training: Matrix, confidence: float
+    model: Model,
+    values: Matrix,
+    scores: np.ndarray,
+    training: Matrix | None,
+    confidence: float,
+    robust: bool = False,
 ) -> Outliers:
     """As `find_outliers`, for a caller who may have passed new rows as the training rows."""
-    if training is None and not _are_training_scores(model, scores):
+    # A robust fit's rows are more than it kept, and are not centred on its mean.
+    fitted = len(scores) >= model.n_samples if robust else _are_training_scores(model, scores)
+    if training is None and not fitted:
         raise InputError(
             "X is not the rows that this PCA was fitted on, and the limits come from those. "
             "Pass them, or a sample of them, as training=..."
         )
-    return find_outliers(model, values, scores, training, confidence)
+    found = find_outliers(model, values, scores, training, confidence)
+    if not robust:
+        return found
+    good = good_rows(model, values if training is None else training)
+    return replace(found, spe_limit=error_limit(model, model.n_components, good, confidence))
+
+
+def good_rows(model: Model, values: Matrix) -> Matrix:
+    """The rows without those that lie too far from a robust model to have a say in its limits."""
+    t2, spe = distances(model, *fill_gaps(model, values))
+    values = values.tocsr() if is_sparse(values) else values
+    return values[(t2 <= cutoff(t2)) & (spe <= cutoff(spe))]
 
 
 def find_outliers(
-    full_model: Model, values: Matrix, scores: np.ndarray, training: Matrix, confidence: float
+    full_model: Model, values: Matrix, scores: np.ndarray, training: Matrix | None, confidence: float
 ) -> Outliers:
     """Judge rows by as many components as they have scores. They are new if `training` is given."""
     check_confidence(confidence)
@@ -67,7 +88,9 @@ def find_outliers(
     standard = standard_scores(model, scores)
     with np.errstate(over="ignore", under="ignore", invalid="ignore"):
         if model.residual_deviation > 0 or new_rows:
-            spe = _squared_errors(model, values, scores)
+            # Every component kept restores the rows here, even a null one.
+            spanning = replace(model, deviations=np.ones(k))
+            spe = distances(spanning, *fill_gaps(model, values), scores)[1]
         else:
             spe = np.zeros(len(scores))
         return Outliers(
@@ -92,15 +115,21 @@ def error_limit(full_model: Model, k: int, training: Matrix, confidence: float) 
     sums = np.sum((full_model.deviations[k:, None] / unit) ** (2 * powers), axis=0)
     uncomputed = (full_model.residual_deviation / unit) ** 2
     if uncomputed > 1e-9:
-        sums += uncomputed**powers * residuals.residual_power_sums(full_model, training)
+        filled = fill_gaps(full_model, training)[0]
+        sums += uncomputed**powers * residuals.residual_power_sums(full_model, filled)
     limit = spe_limit(sums, confidence) * unit * unit
     return limit if 0 < limit < math.inf else math.nan
 
 
 def outlier_terms(model: Model, rows: np.ndarray) -> dict[str, np.ndarray]:
-    """For dense rows: what the model expects in each cell, and the cell's part of T² and SPE."""
+    """For dense rows: what the model expects in each cell, and the cell's part of T² and SPE.
+
+    A gap's value stays NaN, and it has no part in SPE.
+    """
     axes = loadings(model)
-    centred = residuals.standardised(model, rows)
+    filled, gaps = fill_gaps(model, rows)
+    centred = residuals.standardised(model, filled)
+    measured = True if gaps is None else ~gaps
     scores = centred @ axes
     restored = scores @ axes.T
     with np.errstate(over="ignore", under="ignore"):
@@ -108,19 +137,8 @@ def outlier_terms(model: Model, rows: np.ndarray) -> dict[str, np.ndarray]:
             "value": rows.astype(np.float64),
             "restored": restored * model.scale + model.mean,
             "t2": centred * (standard_scores(model, standard_scores(model, scores)) @ axes.T),
-            "spe": (centred - restored) ** 2,
+            "spe": (centred - restored) ** 2 * measured,
         }
-
-
-def _squared_errors(model: Model, values: Matrix, scores: np.ndarray) -> np.ndarray:
-    """By Pythagoras, unless so little is left out that the subtraction would cancel."""
-    left_out = (model.residual_deviation / (model.total_deviation or 1.0)) ** 2
-    small = values.shape[0] * values.shape[1] <= residuals.BLOCK_CELLS
-    if small or left_out < 1e5 * np.finfo(scores.dtype).eps:
-        blocks = residuals.residual_blocks(model, values)
-        return np.concatenate([np.einsum("ij,ij->i", block, block) for block in blocks])
-    kept = np.einsum("ij,ij->i", scores, scores, dtype=np.float64)
-    return np.maximum(squared_distances(model, values) - kept, 0.0)
 
 
 def _are_training_scores(model: Model, scores: np.ndarray) -> bool:

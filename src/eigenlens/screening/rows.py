@@ -14,14 +14,14 @@ from eigenlens.core.interpretation.quality import loadings, row_cos2
 from eigenlens.core.model import Model
 from eigenlens.fitting.distances import Region, distances, severity
 from eigenlens.kernels.threads import blas_for, spans
-from eigenlens.screening.causes import Cause, find_causes
+from eigenlens.screening.causes import CANDIDATES, MOST_CAUSES, Cause, find_causes
 from eigenlens.screening.limits import Limits
 from eigenlens.screening.outliers import Outliers
 from eigenlens.screening.residuals import dense_rows, fill_gaps, standardised
 from eigenlens.sources import is_sparse
+from eigenlens.sources.blocks import BLOCK_CELLS
 from eigenlens.sources.scoring import squared_distances
 
-_BLOCK_CELLS = 262_144
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,14 +44,10 @@ class Judged(Outliers):
 
     def causes(self, rows: np.ndarray) -> list[list[Cause]]:
         """For each of these positions, the measured cells that put the row far, strongest first."""
-        found: list[list[Cause]] = [[] for _ in rows]
-        with np.errstate(all="ignore"), blas_for(4.0 * len(rows) * self._axes_size):
-            for region, places in self._blocks(rows):
-                gaps = None if self.gaps is None else self.gaps[rows[places]]
-                causes = find_causes(region, dense_rows(self.values, rows[places]), gaps)
-                for place, row_causes in zip(places.tolist(), causes, strict=True):
-                    found[place] = row_causes
-        return found
+        return [
+            [Cause(int(j), x, expected) for j, x, expected in row if not math.isnan(expected)]
+            for row in self._causes(np.asarray(rows, int)).tolist()
+        ]
 
     def restored(self, rows: np.ndarray) -> np.ndarray:
         """The rows at these positions as their model restores them."""
@@ -67,10 +63,15 @@ class Judged(Outliers):
         outlier = self.outlier
         flagged = np.flatnonzero(outlier)
         causes = np.full(len(outlier), None, object)
-        causes[flagged] = [
-            "; ".join(f"{features[j]} = {x:.6g} (expected {usual:.6g})" for j, x, usual in row)
-            for row in self.causes(flagged)
-        ]
+        causes[flagged] = ""
+        for place, cause in enumerate(self._causes(flagged).transpose(1, 0, 2)):
+            known = ~np.isnan(cause[:, 2])
+            start = "; " if place else ""
+            texts = [
+                f"{start}{features[int(j)]} = {x:.6g} (expected {expected:.6g})"
+                for j, x, expected in cause[known].tolist()
+            ]
+            causes[flagged[known]] += np.array(texts, object)
         return {
             "t2": self.t2,
             "t2_limit": np.full(len(outlier), self.t2_limit),
@@ -81,13 +82,18 @@ class Judged(Outliers):
             "filled": self.filled,
         }
 
-    @property
-    def _axes_size(self) -> int:
-        return self.regions[0].model.components.size
+    def _causes(self, rows: np.ndarray) -> np.ndarray:
+        found = np.empty((len(rows), min(MOST_CAUSES, self.values.shape[1]), 3))
+        flops = 4.0 * len(rows) * self.regions[0].model.components.size
+        with np.errstate(all="ignore"), blas_for(flops):
+            for region, places in self._blocks(rows):
+                gaps = None if self.gaps is None else self.gaps[rows[places]]
+                found[places] = find_causes(region, dense_rows(self.values, rows[places]), gaps)
+        return found
 
     def _blocks(self, rows: np.ndarray) -> Iterator[tuple[Region, np.ndarray]]:
         """Places in `rows`, a few at a time, that share a region."""
-        depth = _BLOCK_CELLS // (self.values.shape[1] + 12 * self.n_components + 144) + 1
+        depth = BLOCK_CELLS // (self.values.shape[1] + CANDIDATES * self.n_components) + 1
         for number, region in enumerate(self.regions):
             places = np.flatnonzero(self.judged_by[rows] == number)
             for part in spans(len(places), depth):

@@ -41,9 +41,11 @@ class Diagnostics(Judged):
         return replace(self, t2=t2, spe=spe, values=values, gaps=gaps)._with_classes(labels)
 
     def _with_classes(self, labels: np.ndarray | None) -> Diagnostics:
-        """Judge each flagged row of a class apart by that class, if it fares better there."""
+        """Judge each row of a class apart by that class, if it fares better there."""
         t2, spe, judged_by = self.t2.copy(), self.spe.copy(), np.zeros(len(self.t2), int)
-        names, codes = encode_classes(labels) if self.classes_apart and labels is not None else _NONE
+        if labels is None or not self.classes_apart:
+            return replace(self, judged_by=judged_by)
+        names, codes = encode_classes(labels)
         before = self.severity
         for number, name in enumerate(self.classes_apart, 1):
             if name not in names:
@@ -72,9 +74,6 @@ class Diagnostics(Judged):
         return Region(
             model, np.fmax(own.t2_limit, self.t2_limit), np.fmax(own.spe_limit, self.spe_limit)
         )
-
-
-_NONE: tuple[list[str], np.ndarray] = ([], np.zeros(0, int))
 
 
 def unusual_rows(table: Table, model: Model, gaps: np.ndarray | None) -> Diagnostics | None:

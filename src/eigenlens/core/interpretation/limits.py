@@ -7,7 +7,6 @@ from numbers import Real
 
 import numpy as np
 
-from eigenlens.core.interpretation.quantiles import f_quantile
 from eigenlens.errors import InputError
 
 
@@ -20,13 +19,18 @@ def check_confidence(confidence: float) -> None:
 
 def t2_limit(n: float, k: int, confidence: float, new_rows: bool) -> float:
     """Rows that shaped the model follow a Beta law, and new ones an F law. NaN if n is too few."""
+    from scipy.special import betaincinv, fdtri
+
     if k < 1 or n - k <= (0 if new_rows else 1):
         return math.nan
     if new_rows:
-        return k * (n * n - 1) / (n * (n - k)) * f_quantile(k, n - k, confidence)
-    from scipy.special import betaincinv
-
+        return float(f_to_t2(n, k) * fdtri(k, n - k, confidence))
     return float((n - 1) ** 2 / n * betaincinv(k / 2, (n - k - 1) / 2, confidence))
+
+
+def f_to_t2(n: float, k: int) -> float:
+    """A new normal row's T² is this times an F variable with k and n - k degrees of freedom."""
+    return k * (n * n - 1) / (n * (n - k))
 
 
 def spe_limit(power_sums: np.ndarray, confidence: float) -> float:

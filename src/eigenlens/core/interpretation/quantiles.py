@@ -25,8 +25,3 @@ def f_quantile(top: float, bottom: float, confidence: float) -> float:
 def t_quantile(dof: int, confidence: float) -> float:
     """Of Student's t, for a confidence above a half."""
     return math.sqrt(f_quantile(1, dof, 2 * confidence - 1))
-
-
-def mean_chi2_quantile(dof: float, confidence: float) -> float:
-    """Of a chi-squared variable over its degrees of freedom."""
-    return f_quantile(dof, 1e6 * dof, confidence)
