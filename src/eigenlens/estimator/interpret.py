@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from eigenlens.core.arguments import host_matrix, whole_number
+from eigenlens.core.arrays import Data, Matrix
 from eigenlens.core.interpretation import quality
 from eigenlens.core.interpretation.annotations import relate
 from eigenlens.core.interpretation.limits import check_confidence
@@ -17,6 +18,7 @@ from eigenlens.core.interpretation.varimax import varimax_rotation
 from eigenlens.core.labels import as_column
 from eigenlens.core.model import Model
 from eigenlens.errors import InputError
+from eigenlens.screening import cos2
 from eigenlens.screening.outliers import (
     CONFIDENCE,
     error_limit,
@@ -27,8 +29,6 @@ from eigenlens.screening.outliers import (
 )
 from eigenlens.screening.residuals import dense_rows
 from eigenlens.sources.scoring import transform
-from eigenlens.screening import cos2
-from eigenlens.core.arrays import Data, Matrix
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,8 +44,9 @@ class InterpretMixin:
     conventions.
     """
 
+    robust: bool = False
+
     if TYPE_CHECKING:
-        robust: bool
 
         @property
         def model_(self) -> Model: ...
@@ -151,7 +152,9 @@ class InterpretMixin:
         rotated = quality.standard_scores(self.model_, self._scored(X)[1]) @ rotation
         return self._by_row(X, _named(rotated, "RC"))
 
-    def outliers(self, X: Data, *, training: Data | None = None, confidence: float = CONFIDENCE) -> Frame:
+    def outliers(
+        self, X: Data, *, training: Data | None = None, confidence: float = CONFIDENCE
+    ) -> Frame:
         """Each row's `t2` and `spe`, their limits, and whether it is an `outlier` by either.
 
         Parameters
@@ -237,7 +240,9 @@ class InterpretMixin:
             return pd.DataFrame(columns, index=labels)
         return self._frame({"row": [str(label) for label in labels]}, columns)
 
-    def _frame(self, keys: Mapping[str, Sequence[str | int]], columns: Mapping[str, np.ndarray]) -> Frame:
+    def _frame(
+        self, keys: Mapping[str, Sequence[str | int]], columns: Mapping[str, np.ndarray]
+    ) -> Frame:
         if self._fitted_on_pandas:
             import pandas as pd
 

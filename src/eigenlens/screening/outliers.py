@@ -12,11 +12,11 @@ from eigenlens.core.interpretation.limits import check_confidence, spe_limit, t2
 from eigenlens.core.interpretation.quality import loadings, standard_scores
 from eigenlens.core.model import Model
 from eigenlens.errors import InputError
-from eigenlens.screening import residuals
-from eigenlens.sources import is_sparse
-from eigenlens.screening.residuals import fill_gaps
 from eigenlens.fitting.distances import distances, severity
 from eigenlens.fitting.robust.cutoffs import cutoff
+from eigenlens.screening import residuals
+from eigenlens.screening.residuals import fill_gaps
+from eigenlens.sources import is_sparse
 
 CONFIDENCE = 0.95
 
@@ -78,7 +78,11 @@ def good_rows(model: Model, values: Matrix) -> Matrix:
 
 
 def find_outliers(
-    full_model: Model, values: Matrix, scores: np.ndarray, training: Matrix | None, confidence: float
+    full_model: Model,
+    values: Matrix,
+    scores: np.ndarray,
+    training: Matrix | None,
+    confidence: float,
 ) -> Outliers:
     """Judge rows by as many components as they have scores. They are new if `training` is given."""
     check_confidence(confidence)

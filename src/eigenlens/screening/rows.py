@@ -23,7 +23,6 @@ from eigenlens.sources.blocks import BLOCK_CELLS
 from eigenlens.sources.scoring import squared_distances
 
 
-
 @dataclass(frozen=True, eq=False)
 class Judged(Outliers):
     """Distances, and what is needed to explain them when asked."""

@@ -108,7 +108,7 @@ def _units(
     measured = varies & (step == 0)
     if not varies.any():
         return centre, np.ones(len(centre)), 0
-    unit = unit_for(np.median(spread[varies]))
+    unit = unit_for(np.median(spread[varies], keepdims=True))
     scale = np.where(varies & scaled, spread, np.where(varies, unit, np.fmax(unit, spread)))
     # A level of a category is no outlier, however far the others lie from it.
     if measured.sum() <= (1 - _MOSTLY) * varies.sum():

@@ -86,7 +86,9 @@ def robust_fit(source: Resident, deviations: np.ndarray, scaled: bool) -> Robust
         most = min(_MOST_COMPONENTS, len(points) // _ROWS_PER_COMPONENT, -(-sample.n_measured // 2))
         most, core = max(most, 1), np.arange(len(points))
         if len(points) >= FEWEST_DISTINCT:
-            core = np.sort(np.argsort(outlyingness(points), kind="stable")[: int(_CORE * len(core))])
+            core = np.sort(
+                np.argsort(outlyingness(points), kind="stable")[: int(_CORE * len(core))]
+            )
         for rounds_left in reversed(range(5 if is_small else 2)):
             subspace = Subspace.of(points[core], most, _VARIANCE_HELD)
             inside = subspace.distances(points)
