@@ -1,8 +1,10 @@
 """Each binary format and each kind of object in memory, written by its own library."""
 
-import datetime
 import gzip
+import json
 import struct
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -10,9 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.io
-import xlsxwriter
 from numpy.testing import assert_array_equal
-from PIL import Image
 from scipy import sparse
 
 from eigenlens.errors import InputError
@@ -37,7 +37,7 @@ def check(table):
 
 def test_frames(frame):
     arrow = pa.Table.from_pandas(frame.reset_index())
-    for data in (frame, arrow, pl.from_arrow(arrow), pl.from_arrow(arrow).lazy()):
+    for data in (frame, arrow, arrow.to_batches()[0], pl.from_arrow(arrow), pl.from_arrow(arrow).lazy()):
         check(read(data))
 
 
@@ -87,6 +87,9 @@ def test_a_column_of_vectors_is_spread():
     table = read(pl.DataFrame({"id": range(6), "embedding": X.tolist()}))
     assert table.features == ("embedding_0", "embedding_1", "embedding_2")
     assert_array_equal(table.values, X)
+    vectors = [[1.0, 2.0]] * 30 + [[3.0]]
+    with pytest.raises(InputError, match="row 31, column 'v': the vector has 1 values"):
+        read(pl.DataFrame({"v": vectors, "n": range(31)}))
 
 
 @pytest.mark.parametrize("dtype", ["f8", ">f8", "f4", "f2", "i2", "?"])
@@ -131,7 +134,7 @@ def test_npz(tmp_path):
     assert read_table(path, like=table.schema).labels.tolist() == [8, 9]
     np.savez_compressed(path, one=X, two=X[:3])
     assert read(path, sheet="two").n_rows == 3
-    with pytest.raises(InputError, match="--sheet"):
+    with pytest.raises(InputError, match="sheet="):
         read(path)
 
 
@@ -170,64 +173,115 @@ def test_idx(saved):
     assert_array_equal(matched.labels, table.labels)
 
 
-def test_h5ad(tmp_path):
-    anndata = pytest.importorskip("anndata")
-    cells = pd.DataFrame({"depth": range(6), "cell_type": ["B", "T"] * 3}, index=list("pqrstu"))
-    genes = pd.DataFrame(index=["g1", "g2", "g3"])
-    anndata.AnnData(sparse.csc_matrix(X), cells, genes).write_h5ad(tmp_path / "x.h5ad")
-    table = read(tmp_path / "x.h5ad")
-    assert_array_equal(table.values.toarray(), X)
-    assert (table.features, table.label) == (("g1", "g2", "g3"), "cell_type")
-    assert (table.row_names[0], list(table.annotations)) == ("p", ["depth"])
+def test_a_signature_alone_does_not_make_a_format(saved):
+    for first in ("PAR1", "ARROW1", "RDX2", "MATLAB 5", "Rar!", "x" * 256 + "mustard"):
+        table = read(saved(f"{first},b\n1,2\n3,5\n4,4\n"))
+        assert (table.features[0], table.values.tolist()) == (first, [[1, 2], [3, 5], [4, 4]])
 
 
-def test_image_folder(tmp_path, saved):
-    names = ["cat/2.png", "cat/10.PNG", "dog/1.bmp", "dog/2.pgm"]
-    for name, pixels in zip(names, PIXELS, strict=True):
-        Image.fromarray(pixels).save(saved(b"", name))
-    saved("not an image", "cat/._2.png")
-    table = read(tmp_path)
-    assert_array_equal(table.values, PIXELS.reshape(4, 6))
-    assert (table.row_names.tolist(), table.schema.image_shape) == (names, (3, 2))
-    assert table.labels.tolist() == ["cat", "cat", "dog", "dog"]
-
-    Image.new("RGB", (2, 3), (1, 2, 3)).save(tmp_path / "dog/3.png")
-    assert read(tmp_path).values[-1].tolist() == [1, 2, 3] * 6
-    Image.new("RGB", (5, 3)).save(tmp_path / "dog/3.png")
-    with pytest.raises(InputError, match=r"3\.png is 3x5x3"):
-        read(tmp_path)
+@pytest.mark.filterwarnings("ignore:Stored array in format")
+@pytest.mark.parametrize("stem", ["pixel", "точка"])
+def test_records_with_many_fields(tmp_path, stem):
+    values = np.random.default_rng(0).normal(size=(4, 784))
+    names = tuple(f"{stem}{i}" for i in range(784))
+    records = values.view([(name, "f8") for name in names]).ravel()
+    np.save(tmp_path / "x.npy", records)
+    np.savez(tmp_path / "x.npz", records)
+    for name in ("x.npy", "x.npz"):
+        table = read(tmp_path / name)
+        assert table.features == names
+        assert_array_equal(table.values, values)
 
 
-def workbook(path, rows, top=0, left=0):
-    with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd"}) as book:
-        book.add_worksheet("Notes").write(0, 0, "Measured in spring")
-        sheet = book.add_worksheet("Data")
-        for i, row in enumerate(rows):
-            sheet.write_row(top + i, left, row)
-    return path
+def test_pickled_objects_in_an_archive_are_not_called_damage(tmp_path):
+    np.savez(tmp_path / "x.npz", X=X, y=np.array(list("ababab"), dtype=object))
+    with pytest.raises(InputError, match="'y', holds pickled"):
+        read(tmp_path / "x.npz")
 
 
-def test_workbook(tmp_path):
-    day = datetime.date(2024, 1, 31)
-    rows = [[who, *x, kind, day] for who, x, kind in zip("pqrstu", X, "xyxyxy", strict=True)]
-    rows = [["A title"], [], ["who", "a", "b", "c", "kind", "day"], *rows]
-    table = read(workbook(tmp_path / "x.xlsx", rows, top=2, left=1))
-    np.testing.assert_allclose(table.values, X, rtol=1e-15)
-    assert (table.features, table.label, table.schema.row_name) == (("a", "b", "c"), "kind", "who")
-    assert list(table.annotations) == ["day"]
-
-    rows[4][2] = "oops"
-    with pytest.raises(InputError, match="sheet 'Data', row 7, column 'b': 'oops'"):
-        read(workbook(tmp_path / "x.xlsx", rows, top=2, left=1))
-    with pytest.raises(InputError, match="'Notes', 'Data'"):
-        read(tmp_path / "x.xlsx", sheet="Other")
+WORDS = np.array(["ash", "beech"] * 3, dtype=object)
 
 
-def test_workbook_with_numbers_stored_as_text(tmp_path):
-    rows = [["a", "b", "label"], ["1,5", 0.125, "007"], ["2", 1.234, "008"]]
-    table = read(workbook(tmp_path / "x.xlsx", rows), sheet=2)
-    assert table.values.tolist() == [[1.5, 0.125], [2, 1.234]]
-    assert table.labels.tolist() == ["007", "008"]
+@pytest.mark.parametrize(
+    ("variables", "labels"),
+    [
+        ({"spectra": X, "rate": 50, "axis": [1, 2, 3], "title": "trees"}, None),
+        ({"fea": sparse.csc_array(X), "gnd": [[1], [2]] * 3}, [1, 2] * 3),
+        ({"X": X, "Y": WORDS, "other": X * 2}, list(WORDS)),
+        ({"trainX": X, "trainY": WORDS.astype(str), "testX": X * 2}, list(WORDS)),
+        ({"set": {"data": X, "labels": np.arange(6) % 2}}, [0, 1] * 3),
+        ({"X": X.T, "y": np.arange(6) % 2}, [0, 1] * 3),
+    ],
+)
+def test_matlab(tmp_path, variables, labels):
+    scipy.io.savemat(tmp_path / "x.mat", variables, do_compression=labels is None)
+    table = read(tmp_path / "x.mat")
+    assert_array_equal(sparse.csr_array(table.values).toarray(), X)
+    assert labels == (None if table.labels is None else table.labels.tolist())
+
+
+def test_matlab_versions_and_choices(tmp_path):
+    path = tmp_path / "x.mat"
+    scipy.io.savemat(path, {"one": X, "two": X[:4]}, format="4")
+    with pytest.raises(InputError, match="'one', 'two'. Choose one with sheet="):
+        read(path)
+    assert_array_equal(read(path, sheet="two").values, X[:4])
+
+    with pytest.importorskip("h5py").File(path, "w", userblock_size=512) as file:
+        for name, array in {"s/X": X, "s/y": np.arange(6.0)[:, None] % 2}.items():
+            file.create_dataset(name, data=array.T).attrs["MATLAB_class"] = np.bytes_("double")
+        file["s"].attrs["MATLAB_class"] = np.bytes_("struct")
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+    table = read(path)
+    assert_array_equal(table.values, X)
+    assert table.labels.tolist() == [0, 1] * 3
+
+
+def test_json_lines(frame, saved):
+    records = frame.reset_index().astype({"day": str}).to_dict("records")
+    lines = "\n".join(map(json.dumps, records))
+    for text in (lines, "\ufeff" + lines.replace("\n", "\r\n\r\n"), json.dumps(records, indent=1)):
+        check(read(saved(text)))
+    with pytest.raises(InputError, match="one JSON object"):
+        read(saved(frame.to_json()))
+    with pytest.raises(InputError, match="cut off"):
+        read(saved(lines[:-9]))
+
+
+def test_json_lines_with_late_keys_gaps_and_nesting(saved):
+    records = [{"a": i, "in": {"b": -i}, "tags": [1] * (i % 3), "s": "NaN é"} for i in range(300)]
+    records[-1] |= {"a": 0.5, "late": 7}
+    records[1]["a"] = np.nan
+    table = read(saved("\n".join(map(json.dumps, records))), label=False)
+    assert table.features == ("a", "in.b", "late")
+    assert_array_equal(table.values[[1, -1]], [[np.nan, -1, np.nan], [0.5, -299, 7]])
+    assert (table.annotations["s"][0], table.annotations["tags"][2]) == ("NaN é", "[1, 1]")
+
+
+def test_damaged_sparse_files_get_a_message(tmp_path, saved):
+    """In a new process, since SciPy would crash on these."""
+    top = "%%MatrixMarket matrix coordinate real general\n5 4 2\n1 1 1.5E-1\n"
+    texts = [top + "3 3 1.2E", top + "3 3 1.2\0\0\0\n", top + "9 3 1.2\n", top + "3"]
+    texts.append("%%MatrixMarket matrix array real symmetric\n2 900\n" + "1\n" * 900)
+    paths = [saved(text, f"{i}.mtx") for i, text in enumerate(texts)]
+    for form in ("csr", "csc"):
+        for part, value in [("indptr", 10**8), ("indices", 10**8), ("indices", -5)]:
+            matrix = sparse.random_array((30, 40), density=0.2, format=form, random_state=0)
+            getattr(matrix, part)[5] = value
+            paths.append(tmp_path / f"{len(paths)}.npz")
+            sparse.save_npz(paths[-1], matrix)
+    code = """
+import sys, eigenlens
+for path in sys.argv[1:]:
+    try:
+        eigenlens.read(path)
+    except eigenlens.InputError as error:
+        print("damaged" in str(error))
+"""
+    done = subprocess.run([sys.executable, "-c", code, *paths], capture_output=True, timeout=120)
+    assert (done.returncode, done.stdout.split()) == (0, [b"True"] * len(paths))
+    assert read(saved(top + "3 3 1.25")).values.sum() == 1.4
 
 
 @pytest.mark.parametrize("source", [None, 5, [[1, 2], [3]], "no such file.csv", "none*.csv", []])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from eigenlens.core.memory import memory_limit
 from eigenlens.errors import TooLargeError
+from eigenlens.messages import option
 
 MAX_COLUMNS = 2_000_000
 MAX_LINE_BYTES = 64_000_000
@@ -36,12 +37,12 @@ def check_fits(n_bytes: float, origin: str) -> None:
         raise TooLargeError(
             f"{origin} needs at least {n_bytes / 1e9:,.1f} GB to be read whole, past the limit of "
             f"half this machine's memory ({budget / 1e9:,.1f} GB). `eigenlens fit` reads CSV, "
-            "Parquet and .npy files of any size in blocks, if they need no --transpose."
+            f"Parquet and .npy files of any size in blocks, without {option('transpose', True)}."
         )
 
 
 def is_small(n_rows: int, n_columns: int, stored_bytes: int) -> bool:
-    """Whether a file of columns is better read at once than in slices that each reopen it."""
+    """Whether a file of columns is better read at once than in blocks."""
     return max(8 * n_rows * n_columns, stored_bytes) <= 10 * BLOCK_BYTES
 
 

@@ -5,53 +5,75 @@ from __future__ import annotations
 import importlib
 import re
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
+from eigenlens.core.arrays import Data
 from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError
-from eigenlens.io import limits
-from eigenlens.io.inputs import STDIN, ZIP_MAGIC, Input, reading
+from eigenlens.io import folders, limits
+from eigenlens.io.formats.hive import PartitionSheet
+from eigenlens.io.formats.memory import open_object
+from eigenlens.io.formats.pixels import as_pictures
+from eigenlens.io.inputs import ZIP_MAGIC, Input, reading
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.sheet import Sheet
+from eigenlens.messages import Note, option
 
 # The first bytes, the module of eigenlens.io.formats that reads them, and the format's name.
+# A signature of letters needs what follows it too, since a table's first column may be PAR1.
 _FORMATS = (
-    (rb"PAR1", "parquet", "Parquet"),
-    (rb"ARROW1|\xff\xff\xff\xff", "arrow", "Arrow"),
+    (rb"PAR1[\0-\x08\x0e-\x1f]", "parquet", "Parquet"),
+    (rb"ARROW1\0|\xff\xff\xff\xff", "arrow", "Arrow"),
     (rb"\x93NUMPY", "npy", "a NumPy array"),
     (re.escape(ZIP_MAGIC) + rb".{26}[^\0]{1,200}?\.npy", "npz", "a NumPy archive"),
     (re.escape(ZIP_MAGIC) + rb"|\xd0\xcf\x11\xe0", "excel", "a workbook"),
     (rb"%%MatrixMarket", "matrix_market", "Matrix Market"),
-    (rb"\x89HDF", "h5ad", "AnnData"),
+    (rb"\x89HDF", "hdf5", "HDF5"),
+    (rb".{124}(\0[\1\2]IM|[\1\2]\0MI)|.\0\0\0.{8}[\0\1]\0\0\0.\0\0\0\w+\0", "matlab", "MATLAB"),
     (rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x04]", "idx", "IDX"),
+    (rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"', "json_lines", "JSON"),
+    (rb"(?i)(\xef\xbb\xbf)?(\s*%[^\n]*\n)*+\s*@relation\s", "arff", "ARFF"),
+    (
+        rb"(#[^\n]*\n|[-+\d.,e]+ *\r?\n)*+[-+\d.,e]+([ \t]+(qid|\d+):[-+\d.eE]+)++"
+        rb"[ \t]*(#|\r|\n|[\d:]*\Z)",
+        "libsvm",
+        "libsvm",
+    ),
+    (
+        rb'(\xef\xbb\xbf)?("?!Series_|#1\.[23]\s*\n\d+\t\d+)',
+        "expression",
+        "a GEO series matrix or GCT",
+    ),
     (rb"", "delimited", "delimited text"),
 )
 _NOT_TABLES = (
-    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", "is one image. Give the folder that holds the images"),
+    (rb"\x89PNG|\xff\xd8\xff", "is one image. Give the folder that holds the images"),
     (rb"\x80[\x02-\x05]", "is a pickle, which could run code. Save it as Parquet or .npy"),
     (
-        rb"%PDF|\s*<(\?xml|!DOCTYPE|!doctype|html)",
+        rb"%PDF-\d|\s*<(\?xml|!DOCTYPE|!doctype|html)",
         "is a document or web page. Save the data as CSV",
     ),
-    (rb'\s*(\[\s*[\[{]|\{\s*")', "is JSON. Save it as CSV or Parquet"),
-    (rb'.{8}\{"__metadata__', "is a model, not a table. Check the order of the arguments"),
+    (rb'\s*\[\s*\[\s*[-\d"\[]', "is JSON, but not records. Save it as JSON Lines or CSV"),
+    (rb'.{7}\0\{"__metadata__', "is a model, not a table. Check the order of the arguments"),
     (rb"version https://git-lfs", "is a Git LFS pointer. Fetch the data with `git lfs pull`"),
     (
-        rb"MATLAB \d|RDX\d|X\n\0\0|SQLite format|\$FL2",
+        rb"(RDX\d\n)?X\n\0\0|SQLite format 3\0|\$FL[23]@|<stata_dta>|CDF[\1\2]|Obj\1|FEA1\0",
         "is another program's file. Export it as CSV",
     ),
-    (rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!|.{257}ustar", "is an archive. Unpack it first"),
+    (
+        rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|.{257}ustar {0,2}\0",
+        "is an archive. Unpack it first",
+    ),
 )
 
 
 def open_sheet(
     name: str, options: ReadOptions, like: Schema | None = None, usual_member: str = ""
 ) -> Sheet:
-    if name != STDIN and Path(name).is_dir():
-        from eigenlens.io.formats.images import open_folder
+    """`name` is one of those that `paths.expand` gives."""
+    if isinstance(name, folders.Images) or folders.is_image(name):
+        from eigenlens.io.formats.images import open_images
 
-        return _checked(open_folder(Path(name)), options, like)
+        return open_images(name, options, like)
     source = Input(name, options.sheet, usual_member)
     for magic, problem in _NOT_TABLES:
         if re.match(magic, source.start, re.DOTALL):
@@ -60,25 +82,17 @@ def open_sheet(
     reader = importlib.import_module(f"eigenlens.io.formats.{module}")
     inner = replace(options, sheet=None) if source.chose_member else options
     with reading(source.name, form):
-        sheet = reader.open_sheet(source, inner, like)
+        sheet = _finished(reader.open_sheet(source, inner, like), options, like)
     if source.chose_member:
-        sheet.notes = (f"Read {source.member} from the zip file (--sheet overrides).", *sheet.notes)
-    return _checked(sheet, options, like)
+        note = Note("reading", f"Read {source.member} from the zip file.", option("sheet"))
+        sheet.notes = (note, *sheet.notes)
+    return PartitionSheet(sheet, name) if isinstance(name, folders.Part) else sheet
 
 
-def open_data(data: Any, options: ReadOptions, like: Schema | None = None) -> Sheet:
-    from eigenlens.io.formats.memory import open_object
-
-    return _checked(open_object(data), options, like)
+def open_data(data: Data, options: ReadOptions, like: Schema | None = None) -> Sheet:
+    return _finished(open_object(data, options, like), options, like)
 
 
-def _checked(sheet: Sheet, options: ReadOptions, like: Schema | None) -> Sheet:
-    """The sheet turned the right way round, with its file of labels."""
-    from eigenlens.io.label_file import with_labels
-    from eigenlens.io.matching import has_columns_of
-    from eigenlens.io.transposing import transposed
-
+def _finished(sheet: Sheet, options: ReadOptions, like: Schema | None) -> Sheet:
     limits.check_columns(len(sheet.names), sheet.origin)
-    if options.transpose or (like and like.transposed and not has_columns_of(sheet, like)):
-        sheet = transposed(sheet, options)
-    return sheet if options.labels is None else with_labels(sheet, options.labels)
+    return as_pictures(sheet, options, like)

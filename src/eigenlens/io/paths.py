@@ -7,63 +7,49 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
+from eigenlens.core.arrays import Data
 from eigenlens.errors import InputError
+from eigenlens.io import folders
 from eigenlens.io.inputs import STDIN
 
-IMAGE_SUFFIXES = frozenset(
-    {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".pgm", ".ppm", ".pbm", ".webp"}
-)
-_TABLE = re.compile(r"(?i).*\.(csv|tsv|parquet|pq|arrow|feather|npy)(\.(gz|bz2|xz|zip))?")
+FilePath = str | os.PathLike[str]
 
 
-def is_paths(source: Any) -> bool:
+def is_paths(source: Data) -> bool:
     """Whether a source names files, as opposed to holding data."""
     parts = source if isinstance(source, list | tuple) and source else [source]
     return all(isinstance(part, str | os.PathLike) for part in parts)
 
 
-def expand(source: Any) -> list[str]:
-    """Each file of a path, glob, folder or list. A folder of images stays one input."""
-    if isinstance(source, list | tuple):
-        return [name for part in source for name in expand(part)]
-    name = os.fspath(source)
-    if name == STDIN:
+def expand(source: Data) -> list[str]:
+    """Each file of a path, glob, folder or list. Images, however they are named, are one input."""
+    parts = source if isinstance(source, list | tuple) else [source]
+    names = [name for part in parts for name in _named_by(os.fspath(part))]
+    if len(names) > 1 and all(isinstance(n, folders.Images) or folders.is_image(n) for n in names):
+        return [folders.Images.joined(names)]
+    if len(names) == 1:
+        return names
+    for folder in {Path(name).parent for name in names}:
+        folders.refuse_versioned_table(folder)
+    return folders.with_partitions(names)
+
+
+def _named_by(name: str) -> list[str]:
+    if name == STDIN or isinstance(name, folders.Images):
         return [name]
-    if not os.path.exists(name):  # noqa: PTH110 (Path.exists raises on a name that is too long)
-        name = os.path.expanduser(name)  # noqa: PTH111
-        matches = sorted(glob.glob(name, recursive=True), key=natural_order)  # noqa: PTH207
-        if not matches:
-            problem = "No file matches" if re.search(r"[*?]", name) else "There is no file"
-            raise InputError(f"{problem} {name}. Check the name and the working folder.")
-        return matches
-    if Path(name).is_dir() and not image_files(Path(name)):
-        files = _visible(Path(name).iterdir())
-        matrices = [path for path in files if re.search(r"\.mtx(\.gz)?$", path.name)]
-        tables = matrices or [path for path in files if _TABLE.fullmatch(path.name)]
-        if not tables:
-            raise InputError(f"The folder {name} holds no images or tables. Name a file.")
-        return list(map(str, tables))
-    return [name]
-
-
-def natural_order(path: str | Path) -> list[str | int]:
-    """A sort key that puts part-2 before part-10."""
-    return [int(s) if i % 2 else s for i, s in enumerate(re.split(r"(\d+)", str(path)))]
-
-
-def _visible(paths: Iterable[Path]) -> list[Path]:
-    return sorted((path for path in paths if not path.name.startswith(".")), key=natural_order)
-
-
-def image_files(folder: Path) -> list[Path]:
-    return [
-        path
-        for path in _visible(folder.rglob("*"))
-        if path.suffix.lower() in IMAGE_SUFFIXES
-        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-    ]
+    if os.path.lexists(name):
+        return folders.inputs_in(name) if Path(name).is_dir() else [name]
+    name = os.path.expanduser(name)  # noqa: PTH111
+    matches = sorted(glob.glob(name, recursive=True), key=folders.natural_order)  # noqa: PTH207
+    if not matches:
+        problem = "No file matches" if re.search(r"[*?]", name) else "There is no file"
+        raise InputError(f"{problem} {name}. Check the name and the working folder.")
+    # A glob that matches nothing but our own results, as runs/*/scores.csv does, means them.
+    matches = folders.without_outputs(matches) or matches
+    if "**" in name:  # it matches the folders as well as their files
+        matches = [match for match in matches if not Path(match).is_dir()] or matches
+    return [found for match in matches for found in _named_by(match)]
 
 
 def idx_labels(images: Path) -> Path | None:
@@ -88,16 +74,21 @@ def _first_file(folder: Path, names: list[str]) -> Path | None:
     return next((path for path in candidates if path.is_file()), None)
 
 
-def check_outputs(outputs: Iterable[Any], inputs: Iterable[Any]) -> None:
-    """Refuse an output that is one of the inputs' files, under any name. None is skipped."""
+def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[Data]) -> None:
+    """Refuse an output that is one of the inputs' files, under any name.
+
+    Args:
+        outputs: The files to be written. None is skipped.
+        inputs: The sources to be read. Those that are not paths are skipped.
+    """
     written = {_identity(path): path for path in outputs if path and os.fspath(path) != STDIN}
     written.pop(None, None)
     if not written:
         return
-    for name in expand([source for source in inputs if is_paths(source)]):
+    for name in (name for source in inputs if is_paths(source) for name in expand(source)):
         path = Path(name)
-        beside = image_files(path) if path.is_dir() else [idx_labels(path), *tenx_names(path)]
-        for file in [0] if name == STDIN else filter(None, [path, *beside]):
+        files = name.files if isinstance(name, folders.Images) else (path, *tenx_names(path))
+        for file in [0] if name == STDIN else filter(None, [*files, idx_labels(path)]):
             if (output := written.get(_identity(file))) is not None:
                 raise InputError(
                     f"The output {output} would overwrite the input "
@@ -105,7 +96,7 @@ def check_outputs(outputs: Iterable[Any], inputs: Iterable[Any]) -> None:
                 )
 
 
-def _identity(file: Any) -> tuple[int, int] | None:
+def _identity(file: FilePath | int) -> tuple[int, int] | None:
     try:
         status = os.stat(file)  # noqa: PTH116 (also takes a descriptor)
     except OSError:

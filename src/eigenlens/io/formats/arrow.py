@@ -1,12 +1,19 @@
-"""Arrow IPC files (Feather) and streams."""
+"""Arrow IPC files (Feather) and streams, a record batch at a time."""
 
 from __future__ import annotations
 
-from functools import partial
+import mmap
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import cast
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
 
+from eigenlens.core.names import distinct
 from eigenlens.core.schema import Schema
 from eigenlens.io import limits
 from eigenlens.io.formats.frame import FrameSheet
@@ -17,20 +24,73 @@ from eigenlens.io.sheet import Sheet
 
 def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Sheet:
     file = source.seekable()
-    if not source.start.startswith(b"ARROW1"):  # a stream has no index to find rows by
-        return FrameSheet(source.name, pl.read_ipc_stream(file))
     stored = file if isinstance(file, Path) else file.getvalue()
-    n_rows = _scan(stored).select(pl.len()).collect().item()
-    size = stored.stat().st_size if isinstance(stored, Path) else len(stored)
-    if limits.is_small(n_rows, len(_scan(stored).collect_schema()), size):
-        return FrameSheet(source.name, _scan(stored).collect())
-    return FrameSheet(source.name, partial(_rows, stored), n_rows)
+    data = _mapped(stored)
+    schema = _reader(data).schema
+    metadata = (schema.metadata or {}).get(b"pandas")
+    heights = [batch.num_rows for batch in _batches(data, columns=[0])]
+    if limits.is_small(sum(heights), len(schema), len(data)):
+        return FrameSheet(source.name, _frame(_reader(data).read_all()), pandas_metadata=metadata)
+    rows = _Rows(stored, np.cumsum([0, *heights]))
+    return FrameSheet(source.name, rows, sum(heights), metadata)
 
 
-def _scan(stored: Path | bytes) -> pl.LazyFrame:
-    return pl.scan_ipc(stored, glob=False, hive_partitioning=False)
+def rows_between(
+    batches: Iterable[pa.RecordBatch], first: int, start: int, stop: int, step: int
+) -> Iterator[pl.DataFrame]:
+    """Rows `start` to `stop` of batches that begin at row `first`."""
+    for batch in batches:
+        end = min(stop - first, batch.num_rows)
+        for row in range(max(start - first, 0), end, step):
+            yield _frame(batch.slice(row, min(step, end - row)))
+        first += batch.num_rows
+        del batch
+        if first >= stop:
+            return
 
 
-def _rows(stored: Path | bytes, start: int, stop: int) -> pl.DataFrame:
-    # A new scan each time lets go of the pages that were mapped for the last.
-    return _scan(stored).slice(start, stop - start).collect()
+def _frame(rows: pa.RecordBatch | pa.Table) -> pl.DataFrame:
+    rows.validate(full=True)  # Polars trusts the offsets that it is given
+    names = list(distinct(rows.schema.names))
+    return cast(pl.DataFrame, pl.from_arrow(rows.rename_columns(names), rechunk=False))
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    stored: Path | bytes
+    starts: np.ndarray  # the first row of each batch
+
+    def __call__(self, start: int, stop: int, step: int) -> Iterator[pl.DataFrame]:
+        data, first = _mapped(self.stored), int(self.starts.searchsorted(start, "right")) - 1
+        for frame in rows_between(_batches(data, first), self.starts[first], start, stop, step):
+            yield frame
+            _release(data)
+
+
+def _mapped(stored: Path | bytes) -> mmap.mmap | bytes:
+    if isinstance(stored, bytes):
+        return stored
+    with stored.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _release(data: mmap.mmap | bytes) -> None:
+    """Mapped pages that have been read count as the process's memory until it lets go of them."""
+    if hasattr(data, "madvise"):
+        data.madvise(mmap.MADV_DONTNEED)
+
+
+def _reader(
+    data: mmap.mmap | bytes, columns: list[int] | None = None
+) -> pa.RecordBatchFileReader | pa.RecordBatchStreamReader:
+    open_reader = pa.ipc.open_file if data[:6] == b"ARROW1" else pa.ipc.open_stream
+    return open_reader(pa.py_buffer(data), options=pa.ipc.IpcReadOptions(included_fields=columns))
+
+
+def _batches(
+    data: mmap.mmap | bytes, first: int = 0, columns: list[int] | None = None
+) -> Iterator[pa.RecordBatch]:
+    reader = _reader(data, columns)
+    if isinstance(reader, pa.RecordBatchStreamReader):
+        return islice(reader, first, None)
+    return map(reader.get_batch, range(first, reader.num_record_batches))

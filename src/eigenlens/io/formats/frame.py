@@ -1,17 +1,20 @@
-"""Columns that have types of their own: a Polars frame, or a file that is read as slices of one."""
+"""Columns that have types of their own: a Polars frame, or a file's batches."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate
 
 import numpy as np
 import polars as pl
 
-from eigenlens.core.names import quoted
-from eigenlens.errors import InputError
+from eigenlens.core.labels import typed
+from eigenlens.core.names import distinct, quoted
 from eigenlens.io import limits
-from eigenlens.io.carried import typed
+from eigenlens.io.formats import nested
+from eigenlens.io.formats.pandas_metadata import SavedFrame
 from eigenlens.io.sheet import (
     SAMPLE_ROWS,
     Block,
@@ -26,66 +29,134 @@ from eigenlens.io.sheet import (
 from eigenlens.io.text.cells import column_kinds, read_features
 from eigenlens.io.text.numbers import find_decimal
 
-RowReader = Callable[[int, int], pl.DataFrame]
+# Gives the rows from start to stop, as frames of any height up to about `step`.
+Batches = Callable[[int, int, int], Iterator[pl.DataFrame]]
+BLOCKS_AT_ONCE = 4  # where a file is costly to enter, this many blocks are read for each entry
+_FIRST_ROWS = 100  # enough to learn how long the vectors are
 
 
 class FrameSheet(Sheet):
-    """`rows` is the frame itself, or a picklable function from (start, stop) to those rows."""
+    """`rows` is the frame itself, or a picklable reader of a file's `n_rows` rows."""
 
-    def __init__(self, origin: str, rows: pl.DataFrame | RowReader, n_rows: int = 0) -> None:
-        self.origin, self._rows = origin, rows
-        if isinstance(rows, pl.DataFrame):
-            self.n_rows = self._step = rows.height
-            top = _spread(rows.head(SAMPLE_ROWS))
-        else:
-            width = _spread(rows(0, 1)).width
-            limits.check_columns(width, origin)
-            self.n_rows, self._step = n_rows, limits.rows_per_block(width)
-            top = _spread(rows(0, min(self._step, SAMPLE_ROWS)))
+    def __init__(
+        self,
+        origin: str,
+        rows: pl.DataFrame | Batches,
+        n_rows: int = 0,
+        pandas_metadata: str | bytes | None = None,
+        named: bool = True,
+        attached: int = 0,
+    ) -> None:
+        self.origin, self._rows, self.named, self.attached = origin, rows, named, attached
+        self.n_rows = self._step = rows.height if isinstance(rows, pl.DataFrame) else n_rows
         if not self.n_rows:
             raise NoRowsError(f"{origin} has no rows of data.")
-        self.names = column_names(top.columns)
+        if isinstance(rows, pl.DataFrame):
+            top = rows.head(SAMPLE_ROWS)
+        else:
+            first = nested.unnested(next(rows(0, min(n_rows, _FIRST_ROWS), _FIRST_ROWS)))
+            width = first.width + sum(nested.vector_lengths(first).values())
+            limits.check_columns(width, origin)
+            self._step = limits.rows_per_block(width)
+            top = pl.concat(rows(0, min(n_rows, self._step, SAMPLE_ROWS), self._step))
+        saved = SavedFrame(pandas_metadata, top.schema, self.n_rows) if pandas_metadata else None
+        if saved:
+            self.named, self.attached = saved.named, saved.attached
+        self._columns = _Columns(origin, saved)
+        if nested.is_nested(top):
+            unspread = nested.unnested(saved(top, 0) if saved else top)
+            lengths = nested.vector_lengths(unspread)
+            self._columns = replace(self._columns, lengths=lengths)
+            stops = accumulate(lengths.get(name, 1) for name in unspread.columns)
+            self.vectors = [
+                (name, stop - lengths[name], stop)
+                for name, stop in zip(unspread.columns, stops, strict=True)
+                if name in lengths
+            ]
+        self._top = top = self._columns.plain(top, 0)
+
+        own = top.width - self.attached
+        self.names = distinct([*column_names(top.columns[:own]), *top.columns[own:]])
+        self.index = own if self.attached else None
         self.sampled_whole = top.height == self.n_rows
-        self._top = top
         self.kinds = [_kind(column, origin) for column in top.get_columns()]
-        if "number" not in self.kinds:  # a table of yes and no is one of ones and zeros
+        if "number" not in self.kinds[:own]:  # a table of yes and no is one of ones and zeros
             self.kinds = ["number" if dtype == pl.Boolean else "text" for dtype in top.dtypes]
 
     def sample(self, column: int) -> np.ndarray:
         return _carried(self._top.to_series(column))
 
-    def pieces(self, selection: Selection) -> list[Piece]:
-        return list(self.parts(selection))
+    def blocks(self, selection: Selection) -> Iterator[Block]:
+        part = self._part(selection, 0, self.n_rows)
+        if isinstance(self._rows, pl.DataFrame):
+            yield part()
+            return
+        start = 0
+        for frame in _regrouped(self._rows(0, self.n_rows, self._step), self._step):
+            stop = start + frame.height
+            block = replace(part, rows=frame, start=start, stop=stop)()
+            start = stop
+            del frame  # so that the reader's memory is free before it reads on
+            yield block
 
-    def parts(self, selection: Selection) -> list[FramePart]:
-        return [
-            FramePart(
-                self.origin,
-                self.names,
-                self._rows,
-                selection,
-                start,
-                min(start + self._step, self.n_rows),
-                self.n_rows,
-            )
-            for start in range(0, self.n_rows, self._step)
-        ]
+    def pieces(self, selection: Selection) -> list[Piece]:
+        step = BLOCKS_AT_ONCE * self._step
+        starts = range(0, self.n_rows, step)
+        return [self._part(selection, start, min(start + step, self.n_rows)) for start in starts]
+
+    def _part(self, selection: Selection, start: int, stop: int) -> _Part:
+        return _Part(self._columns, self.names, self._rows, selection, start, stop, self.n_rows)
+
+
+def _regrouped(frames: Iterator[pl.DataFrame], step: int) -> Iterator[pl.DataFrame]:
+    """Small batches joined, so that none but the last is under half of `step` rows."""
+    waiting: list[pl.DataFrame] = []
+    count = 0
+    for frame in frames:
+        waiting.append(frame)
+        count += frame.height
+        del frame
+        if 2 * count > step:
+            yield pl.concat(waiting)
+            waiting, count = [], 0
+    if waiting:
+        yield pl.concat(waiting)
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """How the stored columns become the sheet's, as the first rows have settled."""
+
+    origin: str
+    saved: SavedFrame | None
+    lengths: dict[str, int] | None = None  # of the vectors, if any column is nested
+
+    def plain(self, frame: pl.DataFrame, start: int) -> pl.DataFrame:
+        frame = self.saved(frame, start) if self.saved else frame
+        if self.lengths is None:
+            return frame
+        return nested.spread(nested.unnested(frame), self.lengths, partial(self.place, start))
+
+    def place(self, start: int, row: int) -> str:
+        return f"{self.origin}, row {start + row + 1}"
 
 
 @dataclass(frozen=True, eq=False)
-class FramePart:
-    origin: str
+class _Part:
+    columns: _Columns
     names: tuple[str, ...]
-    rows: pl.DataFrame | RowReader
+    rows: pl.DataFrame | Batches
     selection: Selection
     start: int
     stop: int
     n_rows: int  # of the whole sheet
 
     def __call__(self) -> Block:
-        rows = self.rows
-        frame = _spread(rows if isinstance(rows, pl.DataFrame) else rows(self.start, self.stop))
-        columns, features = frame.get_columns(), self.selection.features
+        frame = self.rows
+        if not isinstance(frame, pl.DataFrame):
+            frame = pl.concat(frame(self.start, self.stop, self.stop - self.start))
+        columns = self.columns.plain(frame, self.start).get_columns()
+        features = self.selection.features
         numbers = [self._numbers(columns[i], self.names[i]) for i in features]
         values = _matrix(numbers, frame.height)
         check_finite(values, lambda column: self.names[features[column]], self._place)
@@ -96,7 +167,7 @@ class FramePart:
         )
 
     def _place(self, row: int) -> str:
-        return f"{self.origin}, row {self.start + row + 1}"
+        return self.columns.place(self.start, row)
 
     def _numbers(self, column: pl.Series, name: str) -> pl.Series:
         dtype = column.dtype
@@ -104,8 +175,8 @@ class FramePart:
             return column
         if dtype == pl.Boolean:
             return column.cast(pl.UInt8)
-        text = _text(column)
-        decimal = find_decimal(text, None, f"{self.origin}, column {quoted(name)}")
+        text = nested.as_text(column)
+        decimal = find_decimal(text, None, f"{self.columns.origin}, column {quoted(name)}")
         parsed = read_features(text, 1, decimal, lambda _: name, self._place)
         return pl.Series(column.name, parsed.values.ravel())
 
@@ -117,24 +188,8 @@ def _matrix(columns: Sequence[pl.Series], n_rows: int) -> np.ndarray:
     if types != {pl.Float32} and types != {pl.Float64}:
         keep_type = is_narrow and not any(frame.null_count().row(0))
         frame = frame if keep_type else frame.cast(pl.Float64)
-    return frame.to_numpy() if columns else np.empty((n_rows, 0))
-
-
-def _spread(frame: pl.DataFrame) -> pl.DataFrame:
-    """The frame with a column for each element of its vectors, as embeddings are stored."""
-    vectors = [
-        name
-        for name, dtype in frame.schema.items()
-        if isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric()
-    ]
-    for name in vectors:
-        lists = frame[name].cast(pl.List(frame[name].dtype.inner))  # type: ignore[attr-defined]
-        lengths = lists.list.len().drop_nulls().unique()
-        if len(lengths) > 1:
-            raise InputError(f"The vectors in column {quoted(name)} differ in length.")
-        fields = [f"{name}_{i}" for i in range(lengths[0] if len(lengths) else 1)]
-        frame = frame.with_columns(lists.list.to_struct(fields=fields)).unnest(name)
-    return frame
+    # Writable, so that it is never a view of a mapped file.
+    return frame.to_numpy(writable=True) if columns else np.empty((n_rows, 0))
 
 
 def _kind(column: pl.Series, origin: str) -> Kind:
@@ -146,13 +201,6 @@ def _kind(column: pl.Series, origin: str) -> Kind:
     return "number" if dtype.is_numeric() or dtype == pl.Null else "text"
 
 
-def _text(column: pl.Series) -> pl.Series:
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
-        cells = [None if cell is None else str(cell) for cell in column.to_list()]
-        return pl.Series(cells, dtype=pl.String)
-    return column.cast(pl.String)
-
-
 def _carried(column: pl.Series) -> np.ndarray:
     dtype = column.dtype
     if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128) and not column.has_nulls():
@@ -161,4 +209,4 @@ def _carried(column: pl.Series) -> np.ndarray:
         numbers = column.cast(pl.Float64).to_numpy()
         if not dtype.is_integer() or not (np.abs(numbers) > 2.0**53).any():
             return typed(numbers)
-    return _text(column).to_numpy()
+    return nested.as_text(column).to_numpy()

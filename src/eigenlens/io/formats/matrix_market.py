@@ -5,14 +5,13 @@ from __future__ import annotations
 import io
 from pathlib import Path
 
-import numpy as np
 from scipy.io import mminfo, mmread
 
 from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError
 from eigenlens.io import limits
-from eigenlens.io.formats.matrix import MatrixSheet
-from eigenlens.io.formats.memory import open_sparse
+from eigenlens.io.formats.matrix import MatrixSheet, checked_matrix
+from eigenlens.io.formats.single_cell import open_tenx
 from eigenlens.io.inputs import Input
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.paths import tenx_names
@@ -22,27 +21,35 @@ from eigenlens.io.text.encoding import decoded
 
 def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Sheet:
     with source.open() as stream:
-        data = stream.read()
-    n_rows, n_columns, entries, *_ = mminfo(io.BytesIO(data))
+        data = _whole_lines(stream.read())
+    n_rows, n_columns, entries, *_, symmetry = mminfo(io.BytesIO(data))
+    if not n_rows * n_columns or (symmetry != "general" and n_rows != n_columns):
+        raise ValueError(f"a {symmetry} matrix cannot be {n_rows} by {n_columns}")
     limits.check_columns(n_columns, source.name)
     limits.check_fits(24 * entries + 8 * n_rows, source.name)
-    matrix = mmread(io.BytesIO(data))
+    matrix = mmread(io.BytesIO(data), spmatrix=False)
     del data
-    genes, barcodes = tenx_names(source.path) if source.path else (None, None)
-    names = None if barcodes is None else _names(barcodes, n_columns, "columns", options)
-    if isinstance(matrix, np.ndarray):
-        sheet = MatrixSheet(source.name, matrix, names=names)
-    else:
-        sheet = open_sparse(matrix, source.name, names)
-    if genes is not None:
-        sheet.attach({"": np.array(_names(genes, n_rows, "rows", options), dtype=object)})
-        if not options.transpose and like is None:
-            sheet.notes += ("The rows are genes. For a PCA of the cells, give --transpose.",)
-    return sheet
+    gene_file, barcode_file = tenx_names(source.path) if source.path else (None, None)
+    barcodes = barcode_file and [f[0] for f in _fields(barcode_file, n_columns, "columns", options)]
+    if gene_file is None:
+        return MatrixSheet(source.name, checked_matrix(matrix, source.name), names=barcodes)
+    genes = _fields(gene_file, n_rows, "rows", options)  # an id, then perhaps a symbol and a type
+    symbols, types = [gene[:2][-1] for gene in genes], ["".join(gene[2:3]) for gene in genes]
+    return open_tenx(source.name, matrix, symbols, types, barcodes, options, like)
 
 
-def _names(path: Path, count: int, what: str, options: ReadOptions) -> list[str]:
-    """A name from each line: its second field, the gene's symbol, where there is one."""
+def _whole_lines(data: bytes) -> bytes:
+    """SciPy's parser crashes the process on a line that has no end, or that holds a zero byte."""
+    if b"\0" in data:
+        raise ValueError("it holds zero bytes")
+    if data.endswith(b"\n"):
+        return data
+    for word in data.rpartition(b"\n")[2].split():
+        float(word.decode("latin-1"))
+    return data + b"\n"
+
+
+def _fields(path: Path, count: int, what: str, options: ReadOptions) -> list[list[str]]:
     with Input(str(path)).open() as stream:
         lines = decoded(stream.read(), options.encoding, str(path)).strip().splitlines()
     if len(lines) != count:
@@ -50,4 +57,4 @@ def _names(path: Path, count: int, what: str, options: ReadOptions) -> list[str]
             f"{path} has {len(lines):,} lines, but the matrix beside it has {count:,} {what}. "
             "Check that the files belong together."
         )
-    return [line.split("\t")[:2][-1].strip("\ufeff ") for line in lines]
+    return [[field.strip("\ufeff ") for field in line.split("\t")] for line in lines]

@@ -1,122 +1,92 @@
 """Parquet, in flat memory whatever the size of its row groups.
 
-To give any rows of a column, Polars loads that column's whole row group, and pandas writes groups
-of a million rows. Large groups are therefore read a few columns at a time.
+pandas writes groups of a million rows. PyArrow's batches need 2 MB for each column of such a
+group, and Polars loads a column's whole group to give any of its rows. So Polars reads a few
+columns at a time, and PyArrow reads the files where one column is too much, as vectors are.
 """
 
 from __future__ import annotations
 
-import io
-import json
-import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
 from eigenlens.core.schema import Schema
-from eigenlens.errors import EigenlensError
 from eigenlens.io import limits
-from eigenlens.io.formats.frame import FramePart, FrameSheet
+from eigenlens.io.formats.frame import BLOCKS_AT_ONCE, Batches, FrameSheet
 from eigenlens.io.inputs import Input
 from eigenlens.io.options import ReadOptions
-from eigenlens.io.sheet import Block, Selection, Sheet
+from eigenlens.io.sheet import Sheet
 
-_FOOTER_BYTES_PER_CHUNK = 120  # 80 to 140 from the usual writers
-_LONGEST_SPAN = 2_000_000  # rows
+if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetFile
 
 
 def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Sheet:
     file = source.seekable()
     stored = file if isinstance(file, Path) else file.getvalue()
-    names = _scan(stored).collect_schema().names()
-    limits.check_columns(len(names), source.name)
-    n_rows = _scan(stored).select(pl.len()).collect().item()
-    noted = pl.read_parquet_metadata(stored)
+    scan, metadata = _scan(stored), pl.read_parquet_metadata(stored).get("pandas")
+    n_columns = len(scan.collect_schema())
+    limits.check_columns(n_columns, source.name)
+    n_rows = scan.select(pl.len()).collect().item()
+    size = stored.stat().st_size if isinstance(stored, Path) else len(stored)
+    if limits.is_small(n_rows, n_columns, size):
+        return FrameSheet(source.name, scan.collect(), pandas_metadata=metadata)
+    return FrameSheet(source.name, _batches(stored, n_columns), n_rows, metadata)
 
-    # Polars does not say how many row groups there are, but the footer has an entry for each.
-    with file.open("rb") if isinstance(file, Path) else file as opened:
-        size = opened.seek(-8, io.SEEK_END)
-        footer = int.from_bytes(opened.read(4), "little") - sum(map(len, noted.values()))
-    n_groups = max(round(footer / (_FOOTER_BYTES_PER_CHUNK * max(len(names), 1))), 1)
-    at_once = max(int(len(names) * 2 * limits.BLOCK_BYTES * n_groups / size), 1)
 
-    sheet: Sheet
-    if limits.is_small(n_rows, len(names), size):
-        sheet = FrameSheet(source.name, _scan(stored).collect())
-    else:
-        sheet = _ParquetSheet(
-            source.name, _Rows(stored, names, at_once), n_rows, n_rows // n_groups
-        )
-    index = json.loads(noted.get("pandas", "{}")).get("index_columns", ())
-    sheet.index = next((i for i, name in enumerate(sheet.names) if name in index), None)
-    return sheet
+def _batches(stored: Path | bytes, n_columns: int) -> Batches:
+    with _pages(stored) as file:
+        groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
+    largest = max(groups, key=lambda group: group.total_byte_size)
+    chunk = max(largest.column(i).total_compressed_size for i in range(largest.num_columns))
+    if at_once := 2 * limits.BLOCK_BYTES // chunk:
+        return _ByColumns(stored, n_columns, at_once)
+    return _ByPages(stored, np.cumsum([0, *(group.num_rows for group in groups)]))
 
 
 def _scan(stored: Path | bytes) -> pl.LazyFrame:
     return pl.scan_parquet(stored, glob=False, hive_partitioning=False)
 
 
+def _pages(stored: Path | bytes) -> ParquetFile:
+    import pyarrow.parquet
+
+    source = stored if isinstance(stored, Path) else pyarrow.BufferReader(stored)
+    return pyarrow.parquet.ParquetFile(source, buffer_size=2**16, pre_buffer=False)
+
+
 @dataclass(frozen=True)
-class _Rows:
+class _ByColumns:
     stored: Path | bytes
-    names: list[str]
-    at_once: int  # columns
+    n_columns: int
+    at_once: int
 
-    def __call__(self, start: int, stop: int) -> pl.DataFrame:
-        return _side_by_side(list(self.strips(start, stop)))
+    def __call__(self, start: int, stop: int, step: int) -> Iterator[pl.DataFrame]:
+        span = step * (BLOCKS_AT_ONCE if self.at_once < self.n_columns else 1)
+        for first in range(start, stop, span):
+            yield from self._rows(first, min(span, stop - first)).iter_slices(step)
 
-    def strips(self, start: int, stop: int) -> Iterator[pl.DataFrame]:
-        scan = _scan(self.stored).slice(start, stop - start)
-        if self.at_once >= len(self.names):
-            yield scan.collect()
-            return
-        for first in range(0, len(self.names), self.at_once):
-            yield scan.select(
-                pl.nth(range(len(self.names))[first : first + self.at_once])
-            ).collect()
+    def _rows(self, start: int, count: int) -> pl.DataFrame:
+        scan, every = _scan(self.stored).slice(start, count), range(self.n_columns)
+        strips = (scan.select(pl.nth(every[i : i + self.at_once])) for i in every[:: self.at_once])
+        return pl.DataFrame([column for strip in strips for column in strip.collect()])
 
 
-def _side_by_side(strips: list[pl.DataFrame]) -> pl.DataFrame:
-    for strip in strips[1:]:
-        strips[0].hstack(strip, in_place=True)
-    return strips[0]
+@dataclass(frozen=True, eq=False)
+class _ByPages:
+    stored: Path | bytes
+    starts: np.ndarray  # the first row of each group
 
+    def __call__(self, start: int, stop: int, step: int) -> Iterator[pl.DataFrame]:
+        from eigenlens.io.formats.arrow import rows_between
 
-class _ParquetSheet(FrameSheet):
-    def __init__(self, origin: str, rows: _Rows, n_rows: int, group_rows: int) -> None:
-        super().__init__(origin, rows, n_rows)
-        self._file, self._span = rows, min(group_rows, _LONGEST_SPAN)
-
-    def blocks(self, selection: Selection) -> Iterator[Block]:
-        parts = self.parts(selection)
-        count = self._span // parts[0].stop
-        if self._file.at_once >= len(self._file.names) or count < 3:
-            yield from (part() for part in parts)
-            return
-        for first in range(0, len(parts), count):
-            yield from self._through_spool(parts[first : first + count])
-
-    def _through_spool(self, parts: list[FramePart]) -> Iterator[Block]:
-        """Read many blocks' rows in one go, by way of a temporary file, not once for each block."""
-        start, stop = parts[0].start, parts[-1].stop
-        at_once = min(self._file.at_once, limits.rows_per_block(stop - start))
-        places: list[list[tuple[int, int]]] = [[] for _ in parts]
-        with tempfile.SpooledTemporaryFile(2 * limits.BLOCK_BYTES) as spool:
-            for strip in replace(self._file, at_once=at_once).strips(start, stop):
-                for part, found in zip(parts, places, strict=True):
-                    packed = strip[part.start - start : part.stop - start].write_ipc_stream(None)
-                    try:
-                        found.append((spool.tell(), spool.write(packed.getvalue())))
-                    except OSError as error:
-                        raise EigenlensError(
-                            f"{self.origin} has large row groups, which need room in "
-                            f"{tempfile.gettempdir()}: {error.strerror}. Set TMPDIR elsewhere."
-                        ) from error
-            for part, found in zip(parts, places, strict=True):
-                strips = []
-                for offset, size in found:
-                    spool.seek(offset)
-                    strips.append(pl.read_ipc_stream(spool.read(size)))
-                yield replace(part, rows=_side_by_side(strips))()
+        first = int(self.starts.searchsorted(start, "right")) - 1
+        with _pages(self.stored) as file:
+            # Decoding a list takes several times its size, so these batches are small.
+            batches = file.iter_batches(step // 4 + 1, range(first, file.num_row_groups))
+            yield from rows_between(batches, self.starts[first], start, stop, step)

@@ -8,13 +8,14 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from eigenlens.errors import InputError
 from eigenlens.io import limits
-from eigenlens.io.inputs import Input
+from eigenlens.io.formats.matrix import RowReader
+from eigenlens.io.inputs import Input, Stream
 
 
 class Header(NamedTuple):
@@ -23,19 +24,18 @@ class Header(NamedTuple):
     dtype: np.dtype
 
 
-HeaderReader = Callable[[Any], Header]
+HeaderReader = Callable[[Stream], Header]
 
 
-def array_rows(source: Input, read_header: HeaderReader) -> tuple[Any, tuple[int, ...]]:
+def array_rows(
+    source: Input, read_header: HeaderReader
+) -> tuple[RowReader | np.ndarray, tuple[int, ...]]:
     """A reader of row ranges, or else the whole array; and the array's shape."""
     with ExitStack() as stack:
         stream = stack.enter_context(source.open())
         header = shape, fortran, dtype = read_header(stream)
         if dtype.hasobject:
-            raise InputError(
-                f"{source.name} holds pickled objects, which could run code. "
-                "Save it again as numbers, with array.astype(float)."
-            )
+            raise pickled(source.name)
         size, path = math.prod(shape) * dtype.itemsize, source.plain_path
         is_matrix = dtype.kind in "biuf" and bool(shape)
         if is_matrix and path is not None:
@@ -50,7 +50,14 @@ def array_rows(source: Input, read_header: HeaderReader) -> tuple[Any, tuple[int
         return array, shape
 
 
-def _read(stream: Any, header: Header, origin: str) -> np.ndarray:
+def pickled(origin: str) -> InputError:
+    return InputError(
+        f"{origin} holds pickled objects, which could run code. "
+        "Save it again as numbers or text, with array.astype(float) or array.astype(str)."
+    )
+
+
+def _read(stream: Stream, header: Header, origin: str) -> np.ndarray:
     data = np.empty(math.prod(header.shape) * header.dtype.itemsize, np.uint8)
     for start in range(0, len(data), limits.BLOCK_BYTES):
         part = data.data[start : start + limits.BLOCK_BYTES]
@@ -61,13 +68,13 @@ def _read(stream: Any, header: Header, origin: str) -> np.ndarray:
 class _StreamRows:
     """Rows from a pipe or a packed file, which reads only forwards. The first block is kept."""
 
-    def __init__(self, source: Input, header: Header, stream: Any, stack: ExitStack) -> None:
+    def __init__(self, source: Input, header: Header, stream: Stream, stack: ExitStack) -> None:
         self._source, self._header, self._offset = source, header, stream.tell()
         self._step = limits.rows_per_block(math.prod(header.shape[1:]))
         self._follow(stream, stack)
         self._top = self._next(min(self._step, header.shape[0]))
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return self.__dict__ | {"_stream": None, "_close": None, "_top": self._top[:0]}
 
     def __call__(self, start: int, stop: int) -> np.ndarray:
@@ -81,7 +88,7 @@ class _StreamRows:
             self._next(min(self._step, start - self._row))
         return self._next(stop - start)
 
-    def _follow(self, stream: Any, stack: ExitStack) -> None:
+    def _follow(self, stream: Stream, stack: ExitStack) -> None:
         self._stream, self._row, self._close = stream, 0, weakref.finalize(self, stack.close)
 
     def _next(self, count: int) -> np.ndarray:

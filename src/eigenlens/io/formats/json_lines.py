@@ -1,0 +1,35 @@
+"""JSON Lines, or one JSON array of the same records."""
+
+from __future__ import annotations
+
+import codecs
+import re
+
+import polars as pl
+
+from eigenlens.core.schema import Schema
+from eigenlens.errors import InputError
+from eigenlens.io.formats.frame import FrameSheet
+from eigenlens.io.inputs import Input
+from eigenlens.io.options import ReadOptions
+from eigenlens.io.sheet import Sheet
+
+# Python writes NaN and Infinity, which JSON lacks. The first group passes over whole strings.
+_NOT_JSON = re.compile(rb'("(?:[^"\\]|\\.)*+")|(NaN)|-?Infinity')
+
+
+def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Sheet:
+    """Read whole, since a key may first appear in the last record."""
+    with source.open() as stream:
+        data = stream.read().removeprefix(codecs.BOM_UTF8)
+    if b"NaN" in data or b"Infinity" in data:
+        data = _NOT_JSON.sub(lambda m: m[1] or (b"null" if m[2] else b'"%b"' % m[0]), data)
+    is_array = re.match(rb"\s*\[", data)
+    is_one_object = not is_array and not re.search(rb"\}[ \r]*\n\s*\{", data)
+    if is_one_object and like is None:
+        raise InputError(
+            f"{source.name} is one JSON object, not a record for each row. Save it as JSON Lines, "
+            "as pandas does with to_json(orient='records', lines=True)."
+        )
+    read = pl.read_json if is_array or is_one_object else pl.read_ndjson
+    return FrameSheet(source.name, read(data, infer_schema_length=None))
