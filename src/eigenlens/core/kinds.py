@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -86,9 +86,13 @@ def _is_whole(cells: np.ndarray) -> bool:
     return bool((cells == np.round(cells)).all())
 
 
+def _stem(name: str) -> str:
+    return re.sub(r"\d+([.,]\d+)?", "#", name)
+
+
 def _is_one_family(features: Sequence[str]) -> bool:
     """Whether the names differ only in a number, as x1, x2, ... do; one or two others may join."""
-    stems = [re.sub(r"\d+", "#", name) for name in features]
+    stems = list(map(_stem, features))
     return stems.count(stems[len(stems) // 2]) >= max(2, 0.98 * len(stems))
 
 
@@ -147,6 +151,28 @@ def spectrum_positions(features: Sequence[str]) -> np.ndarray | None:
     is_bare = words.strip(" _.").lower() in ("", "x")
     long_enough = len(features) >= FEWEST_SPECTRAL_COLUMNS
     return positions if is_bare and long_enough and not counts_columns else None
+
+
+def spectral_columns(names: Sequence[str], sample: Callable[[int], np.ndarray]) -> list[int]:
+    """Which of these number columns form a spectrum, beside a few such as its reference values.
+
+    `sample` gives a column's first values. Headers that only count, as Channel1 does, need values
+    that run smoothly from one column to the next.
+    """
+    stems = [_stem(name) for name in names]
+    columns = [i for i, stem in enumerate(stems) if stem == stems[len(stems) // 2]]
+    if len(columns) < max(FEWEST_SPECTRAL_COLUMNS, 0.8 * len(names)):
+        return []
+    if spectrum_positions([names[i] for i in columns]) is not None:
+        return columns
+    if not _WIDE <= len(columns) < len(names):
+        return []
+    for first in np.linspace(0, len(columns) - 2, 9).astype(int)[1:-1]:
+        pair = np.array([sample(columns[first + i])[:500] for i in (0, 1)], np.float64)
+        pair = pair[:, np.isfinite(pair).all(axis=0)]
+        if pair.shape[1] < 8 or not np.ptp(pair, axis=1).all() or np.corrcoef(pair)[0, 1] < 0.95:
+            return []
+    return columns
 
 
 def image_shape(table: Table) -> tuple[int, ...] | None:

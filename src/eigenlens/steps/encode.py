@@ -56,8 +56,12 @@ class Encode(Step):
         first = 0
         for column, levels in zip(self.columns, self.levels, strict=True):
             places = {level: first + i for i, level in enumerate(levels)}
+            # Files and frames spell true and false in different letter cases.
+            places = {level and level.casefold(): i for level, i in places.items()} | places
             found, codes = encode_classes(table.annotations[column])
-            marked = np.array([places.get(level, -1) for level in (*found, None)])[codes]
+            marked = np.array(
+                [places.get(n, places.get(n and n.casefold(), -1)) for n in (*found, None)]
+            )[codes]
             marks[marked >= 0, marked[marked >= 0]] = True
             first += len(levels)
         if sparse:
