@@ -6,8 +6,7 @@ import pytest
 from eigenlens.kernels import gram as gram_module
 from eigenlens.kernels.column_sums import column_sums
 from eigenlens.kernels.gram import gram
-from eigenlens.kernels.product_tiles import add_by_tiles
-from eigenlens.kernels.products import add_by_blas
+from eigenlens.kernels.products import add_by_blas, add_by_tiles
 
 LAYOUTS = {
     "C": np.ascontiguousarray,
@@ -89,7 +88,7 @@ def test_skipping_zeros_skips_nothing_else(float_tile, dtype):
 
 @pytest.mark.parametrize("shape", [(1, 1), (7, 8), (9, 31), (1000, 100)])
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_column_sums(dtype, shape):
+def test_column_sums(x86, dtype, shape):
     X, origin = LAYOUTS["among NaN"](whole_numbers(shape, dtype)), whole_numbers(shape[1], "f8", 1)
     expected = [(X - origin).sum(axis=0), ((X - origin) ** 2).sum(axis=0)]
     np.testing.assert_array_equal(column_sums(X, origin), expected)

@@ -1,13 +1,11 @@
-import platform
-
 import numpy as np
 import pytest
 from llvmlite import binding, ir
 
-from eigenlens.kernels.assembler import Assembler, vector_type
 from eigenlens.kernels.byte_codes import WholeCode, byte_code
-from eigenlens.kernels.cpu import BYTE_TILES
+from eigenlens.kernels.cpu import AVX2, AVX512_VNNI, AVX_VNNI
 from eigenlens.kernels.integer_gram import integer_gram
+from eigenlens.kernels.loops.assembler import Assembler, vector_type
 
 
 def assert_exact(X, byte_tile):
@@ -90,11 +88,10 @@ def test_decimals_may_reach_past_the_sample_on_both_sides(byte_tile):
     np.testing.assert_allclose(products, (X - origin).T @ (X - origin), atol=1e-10)
 
 
-@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs LLVM's x86 target")
-@pytest.mark.parametrize("name", BYTE_TILES)
-def test_every_tile_compiles_to_its_instruction(name):
+@pytest.mark.parametrize("tile", [AVX512_VNNI, AVX_VNNI, AVX2], ids=lambda tile: tile.feature)
+def test_every_tile_compiles_to_its_instruction(x86, tile):
     """On any x86 CPU: LLVM has changed these intrinsics' signatures between versions."""
-    tile, module = BYTE_TILES[name], ir.Module()
+    name, module = tile.feature, ir.Module()
     vector = vector_type(tile.word, tile.lanes)
     function = ir.Function(module, ir.FunctionType(vector, [vector] * 3), "step")
     builder = Assembler(function.append_basic_block())

@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from eigenlens import PCA
-from eigenlens.kernels.threads import parallel_map, spans, thread_count
+from eigenlens.kernels.threads import parallel_map, serial_blas, spans, thread_count
 
 X = np.random.default_rng(0).normal(size=(20_000, 60))
 
@@ -40,18 +41,51 @@ def test_a_threadpoolctl_limit_is_obeyed():
         assert len(set(parallel_map(lambda _: threading.get_ident(), range(50)))) == 1
 
 
+def blas_threads():
+    return [info["num_threads"] for info in threadpool_info() if info["user_api"] == "blas"]
+
+
+def test_limits_still_work_on_other_threads_after_a_fit():
+    def limited():
+        with threadpool_limits(1, "blas"):
+            return blas_threads()
+
+    variances()
+    with ThreadPoolExecutor(1) as pool:
+        assert set(pool.submit(limited).result(60)) <= {1}
+
+
+def test_holds_that_overlap_on_two_threads_leave_blas_as_it_was():
+    before, allowed, first, second = blas_threads(), thread_count(), serial_blas(), serial_blas()
+    with ThreadPoolExecutor(1) as pool:
+        first.__enter__()
+        pool.submit(second.__enter__).result(60)
+        during = blas_threads(), pool.submit(thread_count).result(60)
+        first.__exit__(None, None, None)
+        pool.submit(second.__exit__, None, None, None).result(60)
+    assert during == ([1] * len(before), allowed)
+    assert blas_threads() == before
+
+
 def test_ctrl_c_stops_the_workers():
-    ended = threading.Event()
+    ended, outcomes, deadline = threading.Event(), [], time.monotonic() + 60
 
     def endless(number):
+        if number:
+            return
         try:
-            if number == 0:
-                os.kill(os.getpid(), signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
             for _ in spans(10**15, 1):
-                pass
+                if time.monotonic() > deadline:
+                    outcomes.append("was never stopped")
+                    return
         finally:
             ended.set()
 
-    with pytest.raises(KeyboardInterrupt):
-        parallel_map(endless, range(2))
-    assert ended.wait(30)
+    former = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            parallel_map(endless, range(2))
+    finally:
+        signal.signal(signal.SIGINT, former)
+    assert ended.wait(90) and not outcomes

@@ -1,18 +1,23 @@
-"""When and how Numba is brought in. Loading it takes about half a second; compiling, seconds."""
+"""Whether a compiled loop repays what it costs to load, and how Numba is brought in."""
 
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-_least_saving = 0.01
+from eigenlens.kernels.cache import cache_folder
+from eigenlens.kernels.cpu import instruction_set
+from eigenlens.kernels.forks import holding_off_forks
+
+_LOAD_SECONDS = {"cached loop": 0.001, "new loop": 0.06, "Numba kernel": 0.01, "Numba": 0.5}
+_forgone: list[float] = []  # the seconds that Numba would have saved so far, had it been loaded
 
 
-def expect_single_use() -> None:
-    """Say that this process does one job, so a kernel has one call in which to repay loading."""
-    global _least_saving
-    _least_saving = 0.6
+def load_seconds(what: str) -> float:
+    return _LOAD_SECONDS[what]
 
 
 def kernels_allowed() -> bool:
@@ -21,21 +26,52 @@ def kernels_allowed() -> bool:
     return all(os.environ.get(name, "") in ("", "0") for name in switches)
 
 
-def worth_compiling(seconds_saved: float) -> bool:
-    return kernels_allowed() and seconds_saved > _least_saving
-
-
 def worth_assembling(seconds_saved: float) -> bool:
-    """The same, for a loop that `assembler` makes."""
-    return worth_compiling(10 * seconds_saved)
+    """Whether to use one of `loops/`.
+
+    A loop that the cache can keep counts as cached already. Otherwise modest jobs would never fill
+    the cache, and a second run would round differently from the first.
+    """
+    if seconds_saved <= load_seconds("cached loop") or not (
+        kernels_allowed() and instruction_set()
+    ):
+        return False
+    return seconds_saved > load_seconds("new loop") or cache_folder() is not None
+
+
+def worth_compiling(seconds_saved: float) -> bool:
+    """Whether to use a Numba kernel. Numba is loaded once it would have paid for itself."""
+    if seconds_saved <= load_seconds("Numba kernel") or not kernels_allowed():
+        return False
+    if "numba" in sys.modules:
+        return True
+    _forgone.append(seconds_saved)
+    return sum(_forgone) > load_seconds("Numba")
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile without the GIL. Numba keys its disk cache by CPU model and features."""
     from numba import njit
+    from numba.core.caching import FunctionCache
 
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return njit(cache=True, **options)(function)
-    except RuntimeError:  # no writable place for the cache
-        return njit(**options)(function)
+    class ForgivingCache(FunctionCache):
+        """Takes a damaged file, or a full disk, for a miss."""
+
+        def load_overload(self, *arguments: Any) -> Any:
+            try:
+                return super().load_overload(*arguments)
+            except Exception:  # a damaged pickle can raise anything
+                with suppress(OSError):
+                    self.flush()
+                return None
+
+        def save_overload(self, *arguments: Any) -> None:
+            with suppress(Exception):  # saving reads the index again
+                super().save_overload(*arguments)
+
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
+        compiled.compile = holding_off_forks()(compiled.compile)
+        with suppress(RuntimeError):  # no writable place for the cache
+            compiled._cache = ForgivingCache(function)
+    return compiled

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy._core._multiarray_umath import __cpu_features__ as FEATURES
 
 
 @dataclass(frozen=True)
@@ -19,38 +20,31 @@ class Tile:
     vectors: int
     depth: int = 1  # values packed into one integer word
     intrinsic: str = ""  # the instruction that multiplies such words
+    feature: str = ""  # the CPU feature that has it
 
 
 _INT32 = np.dtype(np.int32)
-BYTE_TILES = {  # by CPU feature, best first
-    "avx512vnni": Tile(_INT32, 16, 8, 3, depth=4, intrinsic="llvm.x86.avx512.vpdpbusd.512"),
-    "avxvnni": Tile(_INT32, 8, 4, 3, depth=4, intrinsic="llvm.x86.avx512.vpdpbusd.256"),
-    "avx2": Tile(_INT32, 8, 4, 2, depth=2, intrinsic="llvm.x86.avx2.pmadd.wd"),
-}
+AVX512_VNNI = Tile(_INT32, 16, 8, 3, 4, "llvm.x86.avx512.vpdpbusd.512", "avx512vnni")
+AVX_VNNI = Tile(_INT32, 8, 4, 3, 4, "llvm.x86.avx512.vpdpbusd.256", "avxvnni")
+AVX2 = Tile(_INT32, 8, 4, 2, 2, "llvm.x86.avx2.pmadd.wd", "avx2")
 
 
-@cache
-def host_features() -> Any:
-    from llvmlite import binding
-
-    try:
-        return binding.get_host_cpu_features()
-    except RuntimeError:  # LLVM cannot ask every operating system
-        return binding.FeatureMap()
+def instruction_set() -> str | None:
+    """The x86-64 level that loops are compiled for. None where BLAS is left to it."""
+    # Older NumPy does not report the level itself.
+    if not (FEATURES.get("X86_V3", True) and FEATURES.get("AVX2") and FEATURES.get("FMA3")):
+        return None
+    if sys.maxsize < 2**32:
+        return None
+    return "x86-64-v4" if FEATURES.get("X86_V4", FEATURES.get("AVX512_SKX")) else "x86-64-v3"
 
 
 def register_bytes() -> int:
-    return 64 if host_features().get("avx512f") else 32
+    return 64 if instruction_set() == "x86-64-v4" else 32
 
 
-def byte_tile() -> Tile | None:
-    return next((tile for name, tile in BYTE_TILES.items() if host_features().get(name)), None)
-
-
-def float_tile(dtype: Any, width: int | None = None) -> Tile | None:
-    """The tile that wastes least on `width` columns. None off x86, where BLAS is left to it."""
-    if not host_features().get("fma"):
-        return None
+def float_tile(dtype: Any, width: int | None = None) -> Tile:
+    """The tile that wastes least on `width` columns."""
     word, registers = np.dtype(dtype), register_bytes() // 2
     lanes = register_bytes() // word.itemsize
     vectors = 3

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from eigenlens.kernels.compiler import worth_assembling
-from eigenlens.kernels.cpu import Tile, byte_tile, float_tile
+from eigenlens.kernels.cpu import Tile, float_tile
+from eigenlens.kernels.gram_tiles import TiledSums, byte_tile
 from eigenlens.kernels.products import product
 from eigenlens.kernels.threads import parallel_map, serial_blas, shares, spans, thread_count
 
@@ -29,7 +30,7 @@ def gram_tile(n_rows: int, width: int, dtype: Any) -> Tile | None:
     if not worth_assembling(n_rows * width * (3e-10 + width * (1e-12 if is_float else 3e-12))):
         return None
     tile = float_tile(dtype) if is_float else byte_tile()
-    return tile if tile is not None and width >= tile.lanes else None
+    return tile if width >= tile.lanes else None
 
 
 def block_rows(n_rows: int, width: int) -> int:
@@ -63,8 +64,6 @@ def gram(
     if tile is None:
         new_part: Any = _BlasSums
     else:
-        from eigenlens.kernels.gram_tiles import TiledSums
-
         new_part = partial(TiledSums, tile, np.zeros(width) if origin is None else origin)
 
     def scan(cuts: list[int], share: slice) -> tuple[Any, Any]:

@@ -8,8 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from eigenlens.kernels import native
+from eigenlens.kernels.buffers import aligned_zeros
 from eigenlens.kernels.compiler import worth_assembling
-from eigenlens.kernels.cpu import float_tile
+from eigenlens.kernels.cpu import Tile, float_tile, register_bytes
+
+_PACKED_VECTORS = 6000  # of the right side at a time, to stay in the second-level cache
+_LEAST_CHUNK, _DEEPEST = 128, 1024
 
 # Takes left, right, base and out, of one float dtype. `base` is a row, a matrix, or `out` itself.
 AddProduct = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
@@ -27,10 +32,7 @@ def choose_product(cells: int, width: int, dtype: Any, zeros: float = 0.0) -> Ad
     """For left sides that total `cells`, of which the share `zeros` is 0, and `width` columns."""
     if not width or not worth_assembling(cells * (2e-10 + min(width, 64) * 4e-12)):
         return add_by_blas
-    from eigenlens.kernels.product_tiles import add_by_tiles
-
-    tile = float_tile(dtype, width)
-    return add_by_blas if tile is None else partial(add_by_tiles, tile, zeros > 0.6 and width >= 16)
+    return partial(add_by_tiles, float_tile(dtype, width), zeros > 0.6 and width >= 16)
 
 
 def add_by_blas(left: np.ndarray, right: np.ndarray, base: np.ndarray, out: np.ndarray) -> None:
@@ -38,3 +40,38 @@ def add_by_blas(left: np.ndarray, right: np.ndarray, base: np.ndarray, out: np.n
         out += product(left, right)
     else:
         np.add(product(left, right, out), base, out=out)
+
+
+def add_by_tiles(
+    tile: Tile,
+    skips_zeros: bool,
+    left: np.ndarray,
+    right: np.ndarray,
+    base: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    (n_rows, depth), width, size = left.shape, out.shape[1], out.itemsize
+    assert left.dtype == right.dtype == base.dtype == out.dtype == tile.word
+    assert depth and width >= tile.lanes and right.shape == (depth, width) and len(out) == n_rows
+    assert base.shape in ((width,), out.shape)
+    assert width == 1 or base.strides[-1] == out.strides[1] == size
+    if right.strides[1] != size:
+        right = np.ascontiguousarray(right)
+    panel, room = tile.lanes * tile.vectors, _PACKED_VECTORS * register_bytes() // size
+    slab = panel * _even_step(-(-width // panel), room // min(depth, _LEAST_CHUNK) // panel)
+    chunk = _even_step(depth, min(_DEEPEST, room // slab))
+    packed, places = aligned_zeros((slab * chunk,), out.dtype), np.empty(chunk, np.int64)
+    native.run(
+        "product",
+        (tile, skips_zeros and left.strides[1] == size),
+        *(n_rows, width, depth, slab, chunk, packed.ctypes.data, places.ctypes.data),
+        *(left.ctypes.data, *left.strides),
+        *(right.ctypes.data, right.strides[0]),
+        *(base.ctypes.data, base.strides[0] if base.ndim == 2 else 0),
+        *(out.ctypes.data, out.strides[0]),
+    )
+
+
+def _even_step(length: int, most: int) -> int:
+    """The step up to `most` that covers `length` in the fewest and most equal parts."""
+    return -(-length // -(-length // most))

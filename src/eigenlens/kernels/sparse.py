@@ -9,6 +9,7 @@ import numpy as np
 
 from eigenlens.kernels.buffers import aligned_zeros
 from eigenlens.kernels.compiler import worth_compiling
+from eigenlens.kernels.forks import holding_off_forks
 from eigenlens.kernels.gram import gram, gram_tile, mirror_upper
 from eigenlens.kernels.threads import parallel_map, shares, spans, thread_count
 
@@ -37,7 +38,8 @@ def sparse_gram(matrix: Any) -> np.ndarray:
     if not worth_compiling(pairs * 4e-9):
         wide = matrix.astype(np.float64, copy=False)
         return (wide.T @ wide).toarray()
-    from eigenlens.kernels.sparse_loops import add_upper_gram
+    with holding_off_forks():
+        from eigenlens.kernels.sparse_loops import add_upper_gram
 
     products = np.zeros((width, width))
     lanes = thread_count()
@@ -59,12 +61,17 @@ class Multiplier:
     def __init__(self, matrix: Any, repeats: int = 1) -> None:
         self.matrix, self.repeats = matrix, repeats
         self._panels: dict[bool, list[tuple[slice, Any]]] = {}
+        self._compiles: dict[int, bool] = {}
 
     def times(self, vectors: np.ndarray, transposed: bool = False) -> np.ndarray:
         matrix = self.matrix.T if transposed else self.matrix
-        if not worth_compiling(matrix.nnz * vectors.shape[1] * self.repeats * 2e-10):
+        count = vectors.shape[1]
+        if count not in self._compiles:  # asked once, since the saving covers all the repeats
+            self._compiles[count] = worth_compiling(matrix.nnz * count * self.repeats * 2e-10)
+        if not self._compiles[count]:
             return matrix @ vectors
-        from eigenlens.kernels.sparse_loops import LANES, gather
+        with holding_off_forks():
+            from eigenlens.kernels.sparse_loops import LANES, gather
 
         if transposed not in self._panels:
             self._panels[transposed] = self._cut(matrix)

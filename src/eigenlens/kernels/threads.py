@@ -7,6 +7,7 @@ waits, so Ctrl-C reaches it at once.
 from __future__ import annotations
 
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -17,9 +18,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from eigenlens.kernels.forks import holding_off_forks
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_MODEST_FLOPS = (5e6, 3e9)  # below these, BLAS starts no threads worth stopping
+_lock = threading.Lock()
+_lowered: list[tuple[Any, int]] = []  # libraries held to one thread, with their former counts
 _thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 _stop_flag: ContextVar[np.ndarray | None] = ContextVar("stop_flag", default=None)
 
@@ -29,62 +35,78 @@ class Stopped(BaseException):
 
 
 @cache
-def _blas_controller(with_scipy: bool) -> Any:
+def _controller(with_scipy: bool) -> Any:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    class BlasController(ThreadpoolController):
+        def _make_controller_from_path(self, filepath: str) -> None:
+            # Resolving the path of every library in the process would take 15 ms.
+            if re.search("blas|blis|lapack|mkl", filepath.rpartition(os.sep)[2].lower()):
+                super()._make_controller_from_path(filepath)
+
+    return BlasController().select(user_api="blas")
 
 
-def _blas() -> Any:
-    # SciPy brings a BLAS of its own, which a controller made earlier would not know.
-    return _blas_controller("scipy.linalg" in sys.modules)
+@contextmanager
+def _libraries() -> Iterator[list[Any]]:
+    """The loaded BLAS libraries, for this thread alone to read and set."""
+    with holding_off_forks(), _lock:
+        # SciPy brings a BLAS of its own, which a controller made earlier would not know.
+        yield _controller("scipy.linalg" in sys.modules).lib_controllers
 
 
-class _BlasHold:
-    """BLAS's thread count is process-wide: the first holder lowers it, the last restores it."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.holders = 0
-        self.allowed = 1
-        self.limiter: Any = None
-
-    def threads_allowed(self) -> int:
-        if not self.holders:
-            counts = [library.num_threads for library in _blas().lib_controllers]
-            self.allowed = min(counts, default=sys.maxsize)
-        return self.allowed
-
-    def after_fork(self) -> None:
-        if self.holders:
-            self.limiter.restore_original_limits()
-        self.lock, self.holders = threading.Lock(), 0
+def _set_counts(counts: list[tuple[Any, int]]) -> None:
+    if counts:
+        # threadpoolctl 3.8 ignores every other thread until the one that set a count leaves a
+        # `with` block. This block, over no library, gives up that claim and restores nothing.
+        with counts[0][0].parent.select(user_api=[]).limit():
+            for library, count in counts:
+                library.set_num_threads(count)
 
 
-_hold = _BlasHold()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_hold.after_fork)
+def _blas_threads() -> int:
+    """The user's limit, whether or not BLAS is being held."""
+    with _libraries() as libraries:
+        counts = {library.filepath: library.num_threads for library in libraries}
+        counts |= {library.filepath: count for library, count in _lowered}
+    return min(filter(None, counts.values()), default=sys.maxsize)
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    with _hold.lock:
-        if not _hold.holders:
-            _hold.threads_allowed()
-            _hold.limiter = _blas().limit(limits=1)
-        _hold.holders += 1
+    """Each holder restores just what it lowered itself.
+
+    That is right both where the count belongs to the process and where each thread has its own.
+    """
+    with _libraries() as libraries:
+        counts = [(library, library.num_threads or 1) for library in libraries]
+        mine = [(library, count) for library, count in counts if count > 1]
+        _lowered.extend(mine)
+        _set_counts([(library, 1) for library, _ in mine])
     try:
         yield
     finally:
-        with _hold.lock:
-            _hold.holders -= 1
-            if not _hold.holders:
-                _hold.limiter.restore_original_limits()
+        if mine:
+            with _libraries():
+                _set_counts(mine)
+                for entry in mine:
+                    if entry in _lowered:  # a fork empties it
+                        _lowered.remove(entry)
 
 
 def blas_for(flops: float) -> AbstractContextManager[None]:
     """One BLAS thread for modest work. More would gain little, then spin for 0.1 s against ours."""
-    return serial_blas() if 5e5 < flops < 3e9 else nullcontext()
+    return serial_blas() if _MODEST_FLOPS[0] < flops < _MODEST_FLOPS[1] else nullcontext()
+
+
+def _release_in_child() -> None:
+    """The threads that would have restored the counts are gone."""
+    _set_counts(_lowered)
+    _lowered.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_release_in_child)
 
 
 @contextmanager
@@ -98,16 +120,26 @@ def single_threaded() -> Iterator[None]:
         _thread_limit.reset(token)
 
 
+@cache
+def _cpu_quota() -> int:
+    """The cores that a container or a scheduler pays for, from a library that is loaded anyway."""
+    with holding_off_forks():
+        if "polars" in sys.modules and "joblib" not in sys.modules:  # as in a command
+            from polars import thread_pool_size as cpu_count
+        else:
+            from joblib import cpu_count
+        return cpu_count()
+
+
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that CPU affinity and quotas allow."""
+    affinity = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else sys.maxsize
+    return min(affinity, _cpu_quota())
 
 
 def thread_count() -> int:
-    """How many threads CPU affinity and threadpoolctl allow here."""
-    if limit := _thread_limit.get():
-        return limit
-    with _hold.lock:
-        return min(core_count(), _hold.threads_allowed())
+    """How many threads CPU affinity, quotas and threadpoolctl allow here."""
+    return _thread_limit.get() or min(core_count(), _blas_threads())
 
 
 def stop_flag() -> np.ndarray:
@@ -128,17 +160,22 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item]) -> list[
     if len(items) < 2 or _thread_limit.get() == 1:
         return [task(item) for item in items]
     with serial_blas():
-        return _on_threads(task, items, min(thread_count(), len(items)))
+        return _on_threads(task, items, min(thread_count(), len(items)), serial_blas)
 
 
 def interruptible(call: Callable[[], Result]) -> Result:
     """Run one long library call on a side thread, so that Ctrl-C need not wait for it."""
     if threading.current_thread() is not threading.main_thread():
         return call()
-    return _on_threads(lambda _: call(), [None], 1)[0]
+    return _on_threads(lambda _: call(), [None], 1, nullcontext)[0]
 
 
-def _on_threads(task: Callable[[Item], Result], items: list[Item], count: int) -> list[Result]:
+def _on_threads(
+    task: Callable[[Item], Result],
+    items: list[Item],
+    count: int,
+    in_each_thread: Callable[[], AbstractContextManager[None]],
+) -> list[Result]:
     results: list[Any] = [None] * len(items)
     errors: list[BaseException] = []
     queue = iter(list(enumerate(items)))
@@ -149,9 +186,10 @@ def _on_threads(task: Callable[[Item], Result], items: list[Item], count: int) -
         _thread_limit.set(1)
         _stop_flag.set(flag)
         try:
-            for position, item in queue:
-                check_stopped()
-                results[position] = task(item)
+            with in_each_thread():
+                for position, item in queue:
+                    check_stopped()
+                    results[position] = task(item)
         except BaseException as error:
             errors.append(error)
             flag[0] = 1

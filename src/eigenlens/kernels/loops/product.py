@@ -9,52 +9,15 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 
-from eigenlens.kernels.assembler import INDEX, Assembler, assembled, vector_type
-from eigenlens.kernels.buffers import aligned_zeros
-from eigenlens.kernels.cpu import Tile, register_bytes
+from eigenlens.kernels.cpu import Tile
+from eigenlens.kernels.loops.assembler import INDEX, Assembler, vector_type
 
-_PACKED_VECTORS = 6000  # of the right side at a time, to stay in the second-level cache
-_LEAST_CHUNK, _DEEPEST = 128, 1024
 _SCANNED = 16  # columns tested for zeros at once
 
 
-def add_by_tiles(
-    tile: Tile,
-    skips_zeros: bool,
-    left: np.ndarray,
-    right: np.ndarray,
-    base: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    (n_rows, depth), width, size = left.shape, out.shape[1], out.itemsize
-    assert left.dtype == right.dtype == base.dtype == out.dtype == tile.word
-    assert depth and width >= tile.lanes and right.shape == (depth, width) and len(out) == n_rows
-    assert base.shape in ((width,), out.shape)
-    assert width == 1 or base.strides[-1] == out.strides[1] == size
-    if right.strides[1] != size:
-        right = np.ascontiguousarray(right)
-    panel, room = tile.lanes * tile.vectors, _PACKED_VECTORS * register_bytes() // size
-    slab = panel * _even_step(-(-width // panel), room // min(depth, _LEAST_CHUNK) // panel)
-    chunk = _even_step(depth, min(_DEEPEST, room // slab))
-    packed = aligned_zeros((slab * chunk,), out.dtype)
-    assembled(_emit, tile, skips_zeros and left.strides[1] == size)(
-        *(n_rows, width, depth, slab, chunk, packed.ctypes.data),
-        *(left.ctypes.data, *left.strides),
-        *(right.ctypes.data, right.strides[0]),
-        *(base.ctypes.data, base.strides[0] if base.ndim == 2 else 0),
-        *(out.ctypes.data, out.strides[0]),
-    )
-
-
-def _even_step(length: int, most: int) -> int:
-    """The step up to `most` that covers `length` in the fewest and most equal parts."""
-    return -(-length // -(-length // most))
-
-
-def _emit(
+def emit(
     tile: Tile,
     skips_zeros: bool,
     code: Assembler,
@@ -64,6 +27,7 @@ def _emit(
     slab: Any,  # columns of the right side that are packed for one sweep over the rows
     chunk: Any,  # and how much of their depth
     packed: Any,
+    places: Any,  # room for `chunk` integers
     left: Any,
     left_stride: Any,
     left_step: Any,  # along a row; the other matrices' rows are contiguous
@@ -78,7 +42,6 @@ def _emit(
     lanes, size, vector = tile.lanes, tile.word.itemsize, vector_type(tile.word, tile.lanes)
     panel = lanes * tile.vectors
     lane_numbers = ir.VectorType(ir.IntType(32), lanes)([*range(lanes)])
-    places = code.ptrtoint(code.alloca(INDEX, _DEEPEST), INDEX)
     far_apart = code.greatest(left_stride, left_step)
 
     def columns_of(wanted: Any) -> list[Any]:

@@ -1,29 +1,24 @@
-"""Small loops compiled by LLVM directly, in a tenth of the time that Numba takes to load."""
+"""The vocabulary of the loops: a few conveniences over LLVM's instruction builder."""
 
 from __future__ import annotations
 
-import ctypes
-import os
-import threading
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
 
-from eigenlens.kernels.cpu import Tile, host_features
+from eigenlens.kernels.cpu import Tile
 
 INDEX = ir.IntType(64)
 _INT32 = ir.IntType(32)
-_compiling = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    release = _compiling.release
-    os.register_at_fork(before=_compiling.acquire, after_in_parent=release, after_in_child=release)
 
 
 class Assembler(ir.IRBuilder):
     """Writes one function. Addresses are integers, and strides count bytes."""
+
+    features: tuple[str, ...] = ()  # needed beyond the instruction set, as LLVM names them
 
     def loop(
         self, start: Any, stop: Any, step: Any, body: Callable[..., Any], *carried: Any
@@ -58,7 +53,7 @@ class Assembler(ir.IRBuilder):
     def add_dots(self, tile: Tile, signed: Any, unsigned: Any, total: Any) -> Any:
         """`total` plus, in each lane, the dot product of two words of small integers."""
         operand = ir.VectorType(ir.IntType(32 // tile.depth), tile.lanes * tile.depth)
-        accumulates = tile.depth == 4
+        accumulates, self.features = tile.depth == 4, (f"+{tile.feature}",)
         if accumulates and binding.llvm_version_info[0] < 22:  # took its bytes as words until then
             operand = total.type
         arguments = [total] * accumulates + [self.bitcast(v, operand) for v in (unsigned, signed)]
@@ -135,33 +130,6 @@ class Assembler(ir.IRBuilder):
     def bits(self, mask: Any) -> Any:
         """A comparison's lanes as the low bits of an integer."""
         return self.zext(self.bitcast(mask, ir.IntType(mask.type.count)), INDEX)
-
-
-def assembled(emit: Callable[..., Any], *constants: Any) -> Callable[..., None]:
-    """`emit(*constants, assembler, *integers)` as a function of the integers, free of the GIL."""
-    with _compiling:  # threads that ask together would each compile it
-        return _assemble(emit, constants)
-
-
-@cache
-def _assemble(emit: Callable[..., Any], constants: tuple[Any, ...]) -> Callable[..., None]:
-    arity = emit.__code__.co_argcount - len(constants) - 1
-    binding.initialize_native_target()
-    binding.initialize_native_asmprinter()
-    module = ir.Module()
-    function = ir.Function(module, ir.FunctionType(ir.VoidType(), [INDEX] * arity), "run")
-    assembler = Assembler(function.append_basic_block())
-    emit(*constants, assembler, *function.args)
-    assembler.ret_void()
-    machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine(
-        binding.get_host_cpu_name(), host_features().flatten(), opt=2, jit=True
-    )
-    engine = binding.create_mcjit_compiler(binding.parse_assembly(str(module)), machine)
-    engine.finalize_object()
-    signature = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * arity)
-    run: Any = signature(engine.get_function_address("run"))
-    run.engine = engine  # owns the code
-    return run
 
 
 def vector_type(dtype: Any, lanes: int) -> Any:
