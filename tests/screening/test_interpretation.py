@@ -164,9 +164,10 @@ def test_spe_of_a_large_table(noise):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(50_000, 2)) @ rng.normal(size=(2, 41))
     X += noise * rng.normal(size=X.shape)
-    left, singular, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+    centred = X - X.mean(axis=0)
+    expected = np.sum((centred @ np.linalg.svd(centred, full_matrices=False)[2][2:].T) ** 2, axis=1)
     found = eigenlens.PCA(2).fit(X).outliers(X)
-    np.testing.assert_allclose(found["spe"], left[:, 2:] ** 2 @ singular[2:] ** 2, rtol=1e-6)
+    np.testing.assert_allclose(found["spe"], expected, rtol=1e-6)
     assert (found["spe"] > found["spe_limit"]).mean() == pytest.approx(0.05, abs=0.005)
     assert (found["t2"] > found["t2_limit"]).mean() == pytest.approx(0.05, abs=0.005)
 

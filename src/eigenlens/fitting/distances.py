@@ -14,7 +14,8 @@ from eigenlens.sources import resident
 from eigenlens.sources.blocks import BLOCK_CELLS
 from eigenlens.sources.scoring import squared_distances, transform
 
-_CANCELLED = 1e5  # times the scores' precision: a smaller share of a row's length is unreliable
+# An SPE that is a smaller share of its row's squared length loses too much in a subtraction.
+_LEAST_SHARE, _LEAST_FLOAT32_SHARE = 1e-7, 1e-2
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,8 @@ def distances(
         lengths = squared_distances(model, source)
         real = scores[:, : np.count_nonzero(model.deviations)]
         spe = lengths - np.einsum("ij,ij->i", real, real, dtype=np.float64)
-        failed = ~(spe >= _CANCELLED * np.finfo(scores.dtype).eps * lengths)
+        least = _LEAST_FLOAT32_SHARE if scores.dtype == np.float32 else _LEAST_SHARE
+        failed = ~(spe >= least * lengths)
         rows = np.flatnonzero(failed if gaps is None else failed | gaps.any(axis=1))
         axes, scale = loadings(model)[:, : real.shape[1]], model.scale
         with blas_for(4.0 * len(rows) * axes.size):

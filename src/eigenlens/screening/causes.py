@@ -81,10 +81,12 @@ def _eliminate(
         effect = effects[each, best]
         going = going & (effect > least)
         pivot = np.where(going, pivots[each, best], np.inf)
-        factors = form[each, :, best] / pivot[:, None]
-        factors[each, best] -= 1 / pivot
-        slopes = slopes - factors * slopes[each, best, None]
-        form = form - factors[:, :, None] * form[each, best][:, None]
+        column, row, slope = form[each, :, best], form[each, best], slopes[each, best] / pivot
+        row /= pivot[:, None]
+        slopes -= column * slope[:, None]
+        form -= column[:, :, None] * row[:, None]
+        slopes[each, best] = np.where(going, slope, slopes[each, best])
+        form[each, best] = row
         is_open[each, best] = False
         chosen.append(best)
         taken.append(going)

@@ -20,7 +20,7 @@ from eigenlens.core.model import Model
 from eigenlens.fitting import Settings
 from eigenlens.fitting.distances import distances
 from eigenlens.fitting.folds import fold_models
-from eigenlens.fitting.robust.cutoffs import cutoff
+from eigenlens.fitting.robust.cutoffs import are_good
 from eigenlens.fitting.robust.search import ROUNDING
 from eigenlens.screening.outliers import CONFIDENCE
 from eigenlens.screening.residuals import as_if_complete, fill_gaps
@@ -61,10 +61,7 @@ def learn_limits(model: Model, values: Matrix, settings: Settings) -> Limits | N
     with np.errstate(all="ignore"):
         seen = _distances(model, values if len(rows) == n_rows else values[rows])
         floor = ROUNDING * np.float64(model.total_deviation) ** 2
-        margin = 1 if settings.robust else _GROSS
-        good = (seen[0] <= margin * cutoff(seen[0])) & (
-            seen[1] <= max(margin * cutoff(seen[1]), floor)
-        )
+        good = are_good(seen[0], seen[1], floor, 1 if settings.robust else _GROSS)
         training = np.delete(np.arange(n_rows), rows[~good])
         rows, seen = rows[good], seen[:, good]
         known = _known_optimism(model, seen[1])
@@ -142,9 +139,10 @@ def _held_out(
     count = min(int(rank), len(training) - depth - 1)
     plain = replace(settings, n_components=count, whiten=False, missing="error", robust=False)
     models = fold_models(resident(fill_gaps(model, values)[0]), splits, plain)
-    found = [
-        _distances(replace(fitted, missing=model.missing, gap_axes=None), values[test])
-        for fitted, (_, test) in zip(models, splits, strict=True)
-    ]
-    # A fold may lack rows for the last components, which are small and so add most to T².
-    return np.concatenate(folds), np.hstack(found) * [[(rank / count) ** 3], [1.0]]
+    found = []
+    for fitted, (_, test) in zip(models, splits, strict=True):
+        t2, spe = _distances(replace(fitted, missing=model.missing, gap_axes=None), values[test])
+        # A fold may lack rows for the last components, which are small and so add most to T².
+        # And where its columns' scales are all off together, so are its units of SPE.
+        found.append([t2 * (rank / count) ** 3, spe * np.mean((fitted.scale / model.scale) ** 2)])
+    return np.concatenate(folds), np.hstack(found)

@@ -42,3 +42,8 @@ def cutoff(squares: np.ndarray, confidence: float = KEPT) -> float:
         if count == last:
             break
     return float(np.float64(limit(count, confidence)) ** (1 / _POWER))
+
+
+def are_good(t2: np.ndarray, spe: np.ndarray, floor: float, margin: float = 1.0) -> np.ndarray:
+    """Which rows are within this multiple of both cutoffs. An SPE below `floor` is rounding."""
+    return (t2 <= margin * cutoff(t2)) & (spe <= max(margin * cutoff(spe), floor))

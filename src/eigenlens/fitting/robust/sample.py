@@ -31,7 +31,7 @@ class Sample:
     points: np.ndarray
     centre: np.ndarray
     scale: np.ndarray
-    n_measured: int  # columns that take a full part
+    n_measured: int  # columns of more than two levels; 0 where nearly all have just two
     values: Matrix  # as they were drawn
     basis: np.ndarray | None  # the points' axes as sums of the scaled `values`
 
@@ -60,6 +60,11 @@ class Sample:
         # The keys also put the rows in an order that their own does not affect.
         order = np.unique(keys, return_index=True)[1]
         return cls(rows[order], points[order], centre, scale, n_measured, values, basis)
+
+    @property
+    def is_categorical(self) -> bool:
+        """Whether the rows are a few patterns of levels, none of which is nearer than another."""
+        return not self.n_measured and 2 * len(self.rows) <= self.values.shape[0]
 
     def in_columns(self, vectors: np.ndarray) -> np.ndarray:
         """Vectors among the points (one per row) as vectors among the scaled columns."""
@@ -95,46 +100,46 @@ def _scaled_blocks(
 def _units(
     values: Matrix, deviations: np.ndarray, scaled: bool
 ) -> tuple[np.ndarray, np.ndarray, int]:
-    """Each column's centre and divisor, and how many columns take a full part."""
-    centre, spread, step = np.zeros((3, len(deviations)))
+    """Each column's centre and divisor, and `n_measured`."""
+    summary = np.zeros((4, len(deviations)))
     few = values if values.shape[0] <= 2 * _ROWS_FOR_COLUMNS else values[:_ROWS_FOR_COLUMNS]
     for columns, block in _blocks(few):
-        ordered = np.sort(np.ascontiguousarray(block.T))
-        centre[columns], spread[columns] = _centre_and_spread(ordered)
-        step[columns] = _level_steps(ordered)
-    # Where most values tie, the others are all the spread that there is.
-    spread = np.where(spread > 0, spread, deviations)
+        summary[:, columns] = _summary(np.sort(np.ascontiguousarray(block.T)))
+    centre, spread, step, gap = summary
+    # Where most values tie, the others are all the spread that there is. One step is never far.
+    spread = np.maximum(np.where(spread > 0, spread, deviations), step)
     varies = spread > np.abs(centre) * np.finfo(np.float64).eps
-    measured = varies & (step == 0)
     if not varies.any():
         return centre, np.ones(len(centre)), 0
     unit = unit_for(np.median(spread[varies], keepdims=True))
     scale = np.where(varies & scaled, spread, np.where(varies, unit, np.fmax(unit, spread)))
-    # A level of a category is no outlier, however far the others lie from it.
+    measured = varies & (gap == 0)
     if measured.sum() <= (1 - _MOSTLY) * varies.sum():
-        return centre, np.maximum(scale, step / 2) if scaled else scale, int(varies.sum())
+        return centre, scale, 0
+    # Beside measurements, a level of a category is no outlier, however few rows have it.
     usual = np.median((spread / scale)[measured])
-    return centre, np.maximum(scale, step / (_LEVEL_STEP * usual)), int(measured.sum())
+    return centre, np.maximum(scale, gap / (_LEVEL_STEP * usual)), int(measured.sum())
 
 
-def _centre_and_spread(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each sorted row, its median, and its deviation without wild values; 0 if most tie."""
-    middle = ordered.shape[1] // 2
-    median = ordered[:, middle] / 2 + ordered[:, -middle - 1] / 2
+def _summary(ordered: np.ndarray) -> list[np.ndarray]:
+    """Four figures for each sorted row; all but the first are 0 where they do not apply.
+
+    They are its median, its deviation without wild values (unless most values tie), the smallest
+    step from the median that is not very rare, and if it holds only two values, their difference.
+    """
+    size = ordered.shape[1]
+    median = ordered[:, size // 2].copy()
     sizes = np.sort(np.abs(ordered - median[:, None]))
-    typical = sizes[:, middle].copy()
+    place = np.count_nonzero(sizes == 0, axis=1) + max(1, int(_RAREST_LEVEL * size))
+    step = np.where(place < size, sizes[np.arange(len(sizes)), np.minimum(place, size - 1)], 0.0)
+    is_extreme = (ordered == ordered[:, :1]) | (ordered == ordered[:, -1:])
+    gap = np.where(is_extreme.all(axis=1), step, 0.0)
+
+    typical = sizes[:, size // 2].copy()
     sizes /= np.where(typical > 0, typical, np.inf)[:, None]
     wild = sizes > _WILD
     sizes[wild] = 0.0
-    return median, typical * np.sqrt(np.vecdot(sizes, sizes) / (~wild).sum(axis=1))
-
-
-def _level_steps(ordered: np.ndarray) -> np.ndarray:
-    """For each sorted row that holds two values, neither very rare, their difference; else 0."""
-    size = ordered.shape[1]
-    lows, highs = (ordered == ordered[:, :1]).sum(axis=1), (ordered == ordered[:, -1:]).sum(axis=1)
-    is_level = (lows + highs == size) & (np.minimum(lows, highs) >= max(2, _RAREST_LEVEL * size))
-    return np.where(is_level, ordered[:, -1] - ordered[:, 0], 0.0)
+    return [median, typical * np.sqrt(np.vecdot(sizes, sizes) / (~wild).sum(axis=1)), step, gap]
 
 
 def _coordinates(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -17,7 +17,7 @@ from eigenlens.core.model import Model
 from eigenlens.errors import InputError
 from eigenlens.fitting.distances import Region, distances, severity
 from eigenlens.fitting.robust.axes import Subspace
-from eigenlens.fitting.robust.cutoffs import FEWEST_DISTINCT, KEPT, cutoff
+from eigenlens.fitting.robust.cutoffs import FEWEST_DISTINCT, KEPT, are_good, cutoff
 from eigenlens.fitting.robust.outlyingness import outlyingness
 from eigenlens.fitting.robust.sample import Sample
 from eigenlens.fitting.settings import Settings
@@ -81,25 +81,25 @@ def robust_fit(source: Resident, deviations: np.ndarray, scaled: bool) -> Robust
     """
     with serial_blas(), np.errstate(over="ignore", under="ignore"):
         sample = Sample.of(source, deviations, scaled)
-        points = sample.points
+        points, core = sample.points, np.arange(len(sample.rows))
+        columns = sample.n_measured or source.n_features
+        most = max(min(_MOST_COMPONENTS, len(core) // _ROWS_PER_COMPONENT, -(-columns // 2)), 1)
+        if len(core) < FEWEST_DISTINCT or sample.is_categorical:
+            subspace = Subspace.of(points, most, _VARIANCE_HELD)
+            return RobustFit(_model(sample, subspace, len(core)), core[:0], np.ones((2, 0)))
+
         is_small = points.size <= _SMALL
-        most = min(_MOST_COMPONENTS, len(points) // _ROWS_PER_COMPONENT, -(-sample.n_measured // 2))
-        most, core = max(most, 1), np.arange(len(points))
-        if len(points) >= FEWEST_DISTINCT:
-            core = np.sort(
-                np.argsort(outlyingness(points), kind="stable")[: int(_CORE * len(core))]
-            )
+        core = np.sort(np.argsort(outlyingness(points), kind="stable")[: int(_CORE * len(core))])
         for rounds_left in reversed(range(5 if is_small else 2)):
             subspace = Subspace.of(points[core], most, _VARIANCE_HELD)
-            inside = subspace.distances(points)
+            inside, floor = subspace.distances(points), ROUNDING * subspace.total
             fair = inside.copy()
             if len(core) < _ROWS_PER_COLUMN * points.shape[1] and (is_small or not rounds_left):
                 fair[:, core] = _held_out(points[core], len(subspace.axes), 10 if is_small else 4)
-            floor = ROUNDING * subspace.total
-            near = (fair[0] <= cutoff(fair[0])) & (fair[1] <= max(cutoff(fair[1]), floor))
-            if not rounds_left or (is_small and np.array_equal(np.flatnonzero(near), core)):
+            near = np.flatnonzero(are_good(fair[0], fair[1], floor))
+            if not rounds_left or (is_small and np.array_equal(near, core)):
                 break
-            core = np.flatnonzero(near)
+            core = near
         model = _model(sample, subspace, len(core))
     inside, fair = inside[:, core], fair[:, core]
     optimism = np.divide(fair, inside, out=np.ones(fair.shape), where=inside > [[1e-20], [floor]])
