@@ -65,10 +65,10 @@ def test_reference_figures(shared_data, name, options, shape, scaled, figure, ex
         ("USArrests.csv", None, "Alabama", []),
         ("decathlon.csv", "Competition", "Sebrle", []),
         ("ozoneNA.csv", None, "20010601", []),
-        ("penguins.csv", "species", None, ["island", "sex"]),
+        ("penguins.csv", "species", None, ["island", "sex", "year"]),
         ("WisconsinCancer.csv", "diagnosis", "842302", []),
         ("Food.txt", None, "Albania", []),
-        ("tecator.xlsx", None, "1", []),
+        ("tecator.xlsx", None, "1", ["Fat", "Protein", "Moisture"]),
         ("winequality-red.csv", None, None, []),
     ],
 )

@@ -71,7 +71,7 @@ def test_every_role(saved):
     assert (table.features, table.label, table.schema.row_name) == (("a", "b"), "Class", "id")
     assert list(table.annotations) == ["when", "site", "batch_id", "ok"]
     assert table.labels.dtype == np.int64
-    assert all(name in " ".join(table.notes) for name in ("Class", "id", "when", "--label"))
+    assert all(name in " ".join(table.notes) for name in ("Class", "id", "when", "label="))
 
     assert read(path, drop="class").label == "site"
     assert read(path, label="none").label is read(path, label=False).label is None
@@ -82,7 +82,7 @@ def test_every_role(saved):
     assert kept.values[:2, 2].tolist() == [1, 0]
     with pytest.raises(InputError, match="Did you mean 'site'"):
         read(path, label="sites")
-    with pytest.raises(InputError, match="both --label and --drop"):
+    with pytest.raises(InputError, match="both label= and drop="):
         read(path, label="a", drop=4)
 
 

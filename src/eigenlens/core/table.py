@@ -51,9 +51,16 @@ class Table:
 
     @property
     def groups(self) -> np.ndarray | None:
-        """Each row's subject, where rows that share one must stay in one fold."""
+        """A number for each row's subject, whose rows stay in one fold; None if none repeats."""
         name = self.schema.groups
-        return None if name is None else self.annotations.get(name, self.row_names)
+        ids = None if name is None else self.annotations.get(name, self.row_names)
+        if ids is None:
+            return None
+        numbers: dict[object, int] = {}
+        # A row whose subject is not known is a subject of its own.
+        keys = ((row,) if i in (None, "") or i != i else i for row, i in enumerate(ids.tolist()))
+        groups = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+        return groups if 1 < len(numbers) < len(ids) else None
 
     def take(self, rows: np.ndarray | slice) -> Table:
         return replace(

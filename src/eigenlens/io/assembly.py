@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from eigenlens.core.names import Finder, distinct, listed
-from eigenlens.core.schema import Schema
+from eigenlens.core.arrays import Matrix
+from eigenlens.core.names import distinct, listed, quoted
+from eigenlens.core.schema import MissingCode, Schema, match_columns
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
-from eigenlens.io import limits
+from eigenlens.io import limits, vocabulary
 from eigenlens.io.carried import as_text, joined
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.roles import Roles
 from eigenlens.io.sheet import Block, Selection, Sheet
-from eigenlens.io.summary_rows import without_summary_rows
-from eigenlens.messages import Note
+from eigenlens.messages import Note, option
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,39 +31,41 @@ class Assembly:
     annotations: dict[str, int]
 
     @classmethod
-    def of(cls, sheet: Sheet, roles: Roles, options: ReadOptions, like: Schema | None) -> Assembly:
-        names = list(sheet.names)
-        if not sheet.named and roles.label is not None and "label" not in names:
-            names[roles.label] = (like and like.label) or "label"
-        if like is not None:  # the model's names win, and the file's own make way
-            others = sorted(set(range(len(names))) - set(roles.features))
-            renamed = distinct([*like.features, *(names[i] for i in others)])
-            for i, name in zip([*roles.features, *others], renamed, strict=True):
-                names[i] = name
-        if names[0] == "" and roles.row_names != 0:
-            names[0] = distinct([*names[1:], "x1"])[-1]
-
+    def of(
+        cls, sheet: Sheet, roles: Roles, options: ReadOptions, trained: Schema | None = None
+    ) -> Assembly:
+        names = _names(sheet, roles, trained)
         typed = [i for i in (roles.label, *roles.annotations) if i is not None]
         text = {i for i in typed if sheet.sample(i).dtype.kind == "O"}
-        if like is not None and like.label is not None and roles.label is not None:
-            text = text | {roles.label} if like.text_label else text - {roles.label}
+        if trained is not None and trained.label is not None and roles.label is not None:
+            text = text | {roles.label} if trained.text_label else text - {roles.label}
         carried = typed if roles.row_names is None else [*typed, roles.row_names]
         schema = Schema(
             features=tuple(names[i] for i in roles.features),
-            named=sheet.named if like is None else like.named,
+            named=sheet.named if trained is None else trained.named,
             label=None if roles.label is None else names[roles.label],
             text_label=roles.label in text,
             row_name=None if roles.row_names is None else names[roles.row_names],
             annotations=tuple(names[i] for i in roles.annotations),
+            categorical=tuple(names[i] for i in roles.categorical),
+            groups=None if roles.groups is None else names[roles.groups],
             dropped=tuple(names[i] for i in roles.dropped),
-            image_shape=_image_shape(sheet, len(roles.features), options, like),
             columns=tuple(names[i] for i in sheet.own_columns),
             transposed=sheet.transposed,
-            variables=sheet.variables,
+            image_shape=_image_shape(sheet, len(roles.features), options, trained),
             image_bits=sheet.image_bits,
+            missing_codes=missing_codes(options, trained),
             decimal=sheet.decimal,
             units=sheet.units,
         )
+        if trained is None:
+            vectors = _vector_columns(sheet, roles.features)
+            is_vector = 0 < sum(stop - first for _, first, stop in vectors) == len(roles.features)
+            variables = "spectrum" if roles.is_spectrum else sheet.variables
+            variables = "vector" if is_vector else variables
+        else:
+            vectors, variables = trained.vector_columns, trained.variables
+        schema = replace(schema, vector_columns=vectors, variables=variables)
         notes = tuple(
             n if isinstance(n, Note) else Note("reading", n) for n in (*sheet.notes, *roles.notes)
         )
@@ -75,36 +76,38 @@ class Assembly:
     def moved(self, first: Sheet, other: Sheet) -> Assembly:
         """The same reading of another file, whose columns may be in another order."""
         selection = self.selection
-        needed = [*selection.features, *selection.carried]
-        finder = Finder(other.names)
-        found = {i: finder.named(first.names[i]) for i in needed}
-        to = {i: j for i, j in found.items() if j is not None}
-        if first.named != other.named or len(first.own_columns) != len(other.own_columns):
-            to = {i: j for i, j in to.items() if first.named and other.named}
-        if len(set(to.values())) < len(needed) or len(other.own_columns) > len(first.own_columns):
-            lacking = [first.names[i] for i in needed if i not in to]
-            detail = f"It lacks {listed(lacking)}." if lacking and other.named else ""
+        needed = [first.names[i] for i in (*selection.features, *selection.carried)]
+        found = match_columns(needed, other.names)
+        widths = len(other.own_columns), len(first.own_columns)
+        # Made-up names match whatever the columns are.
+        is_comparable = first.named == other.named and (first.named or widths[0] == widths[1])
+        lacking = [name for name in needed if name not in found]
+        if lacking or not is_comparable or widths[0] > widths[1]:
+            detail = f" It lacks {listed(lacking)}." if lacking and other.named else ""
             raise InputError(
-                f"{other.origin} has other columns than {first.origin} ({len(other.own_columns):,} "
-                f"and {len(first.own_columns):,}). Files that are read as one table need the same "
-                f"columns and header. {detail}".strip()
+                f"{other.origin} has other columns than {first.origin} ({widths[0]:,} and "
+                f"{widths[1]:,}). Files that are read as one table need the same columns and "
+                f"header.{detail}"
             )
+
+        def place(column: int) -> int:
+            return found[first.names[column]]
+
         selection = Selection(
-            [to[i] for i in selection.features],
-            [to[i] for i in selection.carried],
-            frozenset(to[i] for i in selection.text),
-            None if selection.verbatim is None else to[selection.verbatim],
+            list(map(place, selection.features)),
+            list(map(place, selection.carried)),
+            frozenset(map(place, selection.text)),
+            None if selection.verbatim is None else place(selection.verbatim),
         )
-        label = None if self.label is None else to[self.label]
-        return Assembly(
-            self.template, selection, label, {n: to[i] for n, i in self.annotations.items()}
-        )
+        label = None if self.label is None else place(self.label)
+        annotations = {name: place(i) for name, i in self.annotations.items()}
+        return Assembly(self.template, selection, label, annotations)
 
     def table(self, block: Block) -> Table:
-        carried = {
-            i: as_text(column) if i in self.selection.text else column
-            for i, column in block.carried.items()
-        }
+        # Levels that are numbers are read as such first, so that 1 and 1.0 are one level.
+        levels = (self.annotations[name] for name in self.template.schema.categorical)
+        text = {*self.selection.text, *levels}
+        carried = {i: as_text(c) if i in text else c for i, c in block.carried.items()}
         names = self.selection.verbatim
         table = replace(
             self.template,
@@ -114,20 +117,75 @@ class Assembly:
             annotations={name: carried[i] for name, i in self.annotations.items()},
             notes=(*self.template.notes, *block.notes),
         )
-        return without_summary_rows(table) if block.ends_typed_file else table
+        return _without_unassigned(table)
+
+
+def _names(sheet: Sheet, roles: Roles, trained: Schema | None) -> list[str]:
+    names = list(sheet.names)
+    if not sheet.named and roles.label is not None and "label" not in names:
+        names[roles.label] = (trained and trained.label) or "label"
+    if trained is not None:  # the model's names win, and the file's own make way
+        used = [*roles.features, *roles.categorical]
+        others = sorted(set(range(len(names))) - set(used))
+        renamed = distinct([*trained.features, *trained.categorical, *(names[i] for i in others)])
+        for i, name in zip([*used, *others], renamed, strict=True):
+            names[i] = name
+    if names[0] == "" and roles.row_names != 0:
+        names[0] = distinct([*names[1:], "x1"])[-1]
+    return names
+
+
+def missing_codes(options: ReadOptions, trained: Schema | None) -> tuple[MissingCode, ...]:
+    """The codes that are known before any row is read."""
+    if isinstance(options.missing_codes, tuple):
+        return tuple(map(MissingCode, options.missing_codes))
+    return trained.missing_codes if trained else ()
+
+
+def _vector_columns(sheet: Sheet, features: Sequence[int]) -> tuple[tuple[str, int, int], ...]:
+    """The sheet's vectors that are features from end to end, by their places among those."""
+    spans = ((name, np.searchsorted(features, ends), ends) for name, *ends in sheet.vectors)
+    return tuple(
+        (name, int(first), int(stop))
+        for name, (first, stop), ends in spans
+        if stop - first == ends[1] - ends[0]
+    )
 
 
 def _image_shape(
-    sheet: Sheet, n_features: int, options: ReadOptions, like: Schema | None
+    sheet: Sheet, n_features: int, options: ReadOptions, trained: Schema | None
 ) -> tuple[int, ...] | None:
-    asked: Any = options.image_shape
-    if asked and like is None and math.prod(asked) != n_features:
+    asked = tuple(map(int, options.image_shape or ()))
+    if asked and trained is None and math.prod(asked) != n_features:
         raise InputError(
-            f"--image-shape {'x'.join(map(str, asked))} takes {math.prod(asked):,} values, but "
-            f"{sheet.origin} has {n_features:,} features."
+            f"{option('image_shape', 'x'.join(map(str, asked)))} takes {math.prod(asked):,} "
+            f"values, but {sheet.origin} has {n_features:,} features."
         )
-    shapes = (asked, like and like.image_shape, sheet.image_shape)
+    shapes = (asked, trained and trained.image_shape, sheet.image_shape)
     return next((shape for shape in shapes if shape and math.prod(shape) == n_features), None)
+
+
+def _without_unassigned(table: Table) -> Table:
+    """A table of genes without the rows that count the reads of no gene."""
+    names = table.row_names
+    if names is None or not len(names):
+        return table
+    # They come first or last, which spares other tables a look at every name.
+    if not any(vocabulary.UNASSIGNED.fullmatch(name) for name in (names[0], names[-1])):
+        return table
+    is_left_out = np.array([bool(vocabulary.UNASSIGNED.fullmatch(name)) for name in names])
+    text = f"Left out, since they count unassigned reads: {listed(names[is_left_out].tolist(), 2)}."
+    kept = table.take(np.flatnonzero(~is_left_out))
+    return replace(kept, notes=(*table.notes, Note("summary row", text)))
+
+
+def with_group_note(table: Table) -> Table:
+    """The table with a note on its subjects, if any of them has several rows."""
+    if any(note.kind == "groups" for note in table.notes) or table.groups is None:
+        return table
+    text = f"Rows that share a {quoted(table.schema.groups)} stay in one fold of a validation."
+    note = Note("groups", text, option("groups", "none"), column=table.schema.groups)
+    return replace(table, notes=(*table.notes, note))
 
 
 def concatenated(tables: Iterable[Table]) -> Table:
@@ -146,17 +204,19 @@ def concatenated(tables: Iterable[Table]) -> Table:
         blocks = [getattr(part, field) for part in parts]
         return None if blocks[0] is None else joined(blocks)
 
-    return replace(
+    whole = replace(
         first,
+        schema=parts[-1].schema,  # a later block may have shown a missing-value code
         values=stacked(values),
         labels=column("labels"),
         row_names=column("row_names"),
         annotations={n: joined([part.annotations[n] for part in parts]) for n in first.annotations},
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
     )
+    return with_group_note(whole) if len(parts) > 1 else whole
 
 
-def stacked(blocks: list[Any]) -> Any:
+def stacked(blocks: list[Matrix]) -> Matrix:
     """The blocks as one matrix. The list is emptied as it is copied, to halve the peak."""
     if len(blocks) == 1:
         return blocks.pop()

@@ -10,112 +10,124 @@ from eigenlens.errors import InputError
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.roles import Roles, assign_roles, assign_the_rest, requested_roles
 from eigenlens.io.sheet import Sheet
+from eigenlens.messages import either, option
 
 
-def match_roles(sheet: Sheet, options: ReadOptions, like: Schema) -> Roles:
-    """Roles whose features are the layout's, in its order."""
-    found = _by_name(sheet, like) if sheet.named else {}
-    missing = [name for name in like.features if name not in found]
+def match_roles(sheet: Sheet, options: ReadOptions, trained: Schema) -> Roles:
+    """Roles whose features and categorical columns are those of `trained`, in its order."""
+    options = replace(options, encode=None, groups=False)
+    found = _by_name(sheet, trained) if sheet.named else {}
+    needed = _needed(trained)
+    missing = [name for name in needed if name not in found]
     if not missing:
-        return _complete(sheet, options, like, found)
-    if sheet.named and like.named:
+        return _complete(sheet, options, trained, found)
+    if sheet.named and trained.named:
         used = set(found.values())
         others = [name for i, name in enumerate(sheet.names) if i not in used]
         raise InputError(
-            f"{sheet.origin} lacks {len(missing):,} of the {len(like.features):,} columns that the "
+            f"{sheet.origin} lacks {len(missing):,} of the {len(needed):,} columns that the "
             f"model needs: {listed(missing)}. "
             + (f"Its other columns are {listed(others)}. " if others else "")
-            + "Columns are matched by name, so add or rename them."
+            + f"Columns are matched by name, so add or rename them, or fit with {option('drop')}."
         )
-    return _by_position(sheet, options, like)
+    return _by_position(sheet, options, trained)
 
 
-def has_columns_of(sheet: Sheet, like: Schema) -> bool:
-    """Whether the sheet's columns, as they stand, can be the layout's."""
+def has_columns_of(sheet: Sheet, trained: Schema) -> bool:
+    """Whether the sheet's columns, as they stand, can be the model's."""
     if sheet.named:
-        return set(like.features) <= _by_name(sheet, like).keys()
+        return set(trained.features) <= _by_name(sheet, trained).keys()
     # Unnamed numbers keep the training file's orientation unless their shape rules it out.
-    return len(sheet.own_columns) == len(like.features) != (sheet.n_rows or len(like.features))
+    width = len(trained.features)
+    return len(sheet.own_columns) == width != (sheet.n_rows or width)
 
 
-def _by_name(sheet: Sheet, like: Schema) -> dict[str, int]:
-    carried = [name for name in (like.label, like.row_name) if name is not None]
-    return match_columns([*like.features, *carried, *like.dropped], sheet.names)
+def _needed(trained: Schema) -> list[str]:
+    return [*trained.features, *trained.categorical]
 
 
-def _by_position(sheet: Sheet, options: ReadOptions, like: Schema) -> Roles:
+def _by_name(sheet: Sheet, trained: Schema) -> dict[str, int]:
+    carried = [name for name in (trained.label, trained.row_name) if name is not None]
+    return match_columns([*_needed(trained), *carried, *trained.dropped], sheet.names)
+
+
+def _by_position(sheet: Sheet, options: ReadOptions, trained: Schema) -> Roles:
     own = sheet.own_columns
     label = requested_roles(sheet, options, strict=False).label
-    label_moved = label is not None and label + 1 != like.label_position
+    label_moved = label is not None and label + 1 != trained.label_position
     try:
         alone = assign_roles(sheet, options)
     except InputError:  # the options may be meant for the training file
         alone = Roles()
-    fits_alone = len(alone.features) == len(like.features)
+    if not trained.categorical:
+        alone.categorical = []
+    counts = len(trained.features), len(trained.categorical)
+    fits_alone = (len(alone.features), len(alone.categorical)) == counts
     if fits_alone and (sheet.named or label_moved):
         return alone
-    for names in _arrangements(like):
+    for names in _arrangements(trained):
         if len(names) == len(own):
             found = dict(zip(names, own, strict=True))
-            if set(like.features) <= found.keys():
-                return _complete(sheet, replace(options, drop=(), annotate=()), like, found)
+            if set(_needed(trained)) <= found.keys():
+                return _complete(sheet, replace(options, drop=(), annotate=()), trained, found)
     if fits_alone:
         return alone
+    extras = either("leave out any others", "name any others with --label, --row-names or --drop")
     raise InputError(
-        f"{sheet.origin} has {len(own):,} columns, but the model needs {len(like.features):,}. "
-        "With no names on one side, columns are matched by position: name any extra ones with "
-        "--label, --row-names or --drop."
+        f"{sheet.origin} has {len(own):,} columns, but the model needs {sum(counts):,}. "
+        f"With no names on one side, columns are matched by position: {extras}."
     )
 
 
-def _arrangements(like: Schema) -> list[list[str]]:
-    """The training file's columns, then those left as each kind of extra is taken out."""
-    label, dropped = {like.label}, set(like.dropped)
-    extras = {like.row_name, *like.annotations}
+def _arrangements(trained: Schema) -> list[list[str]]:
+    """The features, then the training file's columns as each kind of extra is taken out."""
+    label, dropped = {trained.label}, set(trained.dropped)
+    extras = {trained.row_name, *trained.annotations} - set(trained.categorical)
     removals = [set(), label, label | dropped, label | dropped | extras]
-    kept = [[name for name in like.columns if name not in removed] for removed in removals]
-    return [list(like.features), *kept]
+    kept = [[name for name in trained.columns if name not in removed] for removed in removals]
+    return [list(trained.features), *kept]
 
 
-def _complete(sheet: Sheet, options: ReadOptions, like: Schema, found: dict[str, int]) -> Roles:
-    """Roles for the columns that the model does not use: as asked, as in training, or by look."""
-    features = [found[name] for name in like.features]
-    used = set(features)
+def _complete(sheet: Sheet, options: ReadOptions, trained: Schema, found: dict[str, int]) -> Roles:
+    """Roles for the columns that the model does not use: as asked, as in training, or by type."""
+    roles = Roles([found[name] for name in trained.features])
+    roles.categorical = [found[name] for name in trained.categorical]
+    used = {*roles.features, *roles.categorical}
     # The options may be those of the training file, whose positions are not this file's.
     asked = requested_roles(sheet, replace(options, keep=()), strict=False)
-    roles = Roles(features)
 
     def first_free(*candidates: int | None) -> int | None:
         chosen = next((i for i in candidates if i is not None and i not in used), None)
         used.update([] if chosen is None else [chosen])
         return chosen
 
-    trained = {name: i for name, i in found.items() if i not in used}
-    label, row_names = (None if n is None else trained.get(n) for n in (like.label, like.row_name))
-    if str(options.label) == str(like.label_position):
+    places = {name: i for name, i in found.items() if i not in used}
+    label, row_names = (
+        None if name is None else places.get(name) for name in (trained.label, trained.row_name)
+    )
+    if str(options.label) == str(trained.label_position):
         asked.label = None
     if not _declines(options.label, sheet):
         roles.label = first_free(asked.label, label)
     if not _declines(options.row_names, sheet):
         roles.row_names = first_free(asked.row_names, row_names)
-    dropped = {*asked.dropped, *(trained[name] for name in like.dropped if name in trained)}
+    dropped = {*asked.dropped, *(places[name] for name in trained.dropped if name in places)}
     roles.dropped = sorted(dropped - used)
-    known = set(like.annotations)
+    known = set(trained.annotations)
     as_before = {i for i, name in enumerate(sheet.names) if name in known}
     roles.annotations = sorted({*asked.annotations, *as_before} - used - dropped)
 
     # Another column of categories must not stand in for a label that this file lacks.
     attached = sheet.names[len(sheet.names) - sheet.attached :]
     look_for_label = not _declines(options.label, sheet) and (
-        like.label is None or "label" in attached
+        trained.label is None or "label" in attached
     )
     rest = replace(
         options,
         label=None if look_for_label else False,
         row_names=False if _declines(options.row_names, sheet) else None,
     )
-    columns = [i for i in range(len(sheet.names)) if i not in sheet.filler]
-    assign_the_rest(sheet, rest, roles, columns, numbers_are_features=False)
+    assign_the_rest(sheet, rest, roles, numbers_are_features=False)
     return roles
 
 

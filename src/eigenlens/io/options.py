@@ -5,14 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import TypeVar
 
 from eigenlens.core.arrays import Data
 from eigenlens.core.names import Column, nearest
 from eigenlens.errors import InputError
 from eigenlens.messages import option
-
-_Item = TypeVar("_Item")
 
 _SEPARATORS = {
     "comma": ",",
@@ -98,11 +95,11 @@ class UnknownKeywordError(InputError, TypeError):
     """Also a TypeError, which is what Python raises for an unknown keyword."""
 
 
-def _several(given: Iterable[_Item] | _Item | None) -> tuple[_Item, ...]:
+def _several(given: Data) -> tuple[Data, ...]:
     if given is None:
         return ()
     is_many = isinstance(given, Iterable) and not isinstance(given, str)
-    return tuple(given) if is_many else (given,)  # type: ignore[arg-type, return-value]
+    return tuple(given) if is_many else (given,)
 
 
 def _missing_codes(given: Sequence[float | str] | float | str | None) -> tuple[float, ...] | None:

@@ -34,7 +34,6 @@ class Block:
     values: Any
     carried: dict[int, np.ndarray]
     fraction: float | None = 1.0  # of the input, once this block has been read
-    ends_typed_file: bool = False  # where a person may have put a row of totals
     notes: tuple[Note, ...] = ()
 
 

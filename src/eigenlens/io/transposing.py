@@ -1,52 +1,221 @@
-"""Turning a sheet that has its variables in rows."""
+"""Whether a sheet has its variables in rows, and turning one that has."""
 
 from __future__ import annotations
 
-from typing import Any
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from eigenlens.core.names import listed
-from eigenlens.io import limits
-from eigenlens.io.assembly import stacked
-from eigenlens.io.carried import as_text, joined
+from eigenlens.core.names import Column, Finder, listed, quoted
+from eigenlens.core.schema import Schema, Variables
+from eigenlens.errors import InputError
+from eigenlens.io import vocabulary
+from eigenlens.io.assembly import Assembly, concatenated
+from eigenlens.io.carried import as_text
+from eigenlens.io.column_types import known_values
 from eigenlens.io.formats.matrix import MatrixSheet
 from eigenlens.io.inputs import reading
+from eigenlens.io.matching import has_columns_of
 from eigenlens.io.options import ReadOptions
-from eigenlens.io.roles import assign_roles
-from eigenlens.io.sheet import Selection, Sheet, column_names
+from eigenlens.io.roles import Roles, assign_roles
+from eigenlens.io.sheet import Sheet, column_names
+from eigenlens.io.target import named_label
+from eigenlens.messages import Note, option
+
+_LEAST_STEPS = 8  # so many numbers are evenly spaced by design alone
+_MOST_SPREAD = 10  # between the levels of samples; measurements in several units differ by more
 
 
-def transposed(sheet: Sheet, options: ReadOptions) -> Sheet:
-    """The header becomes the row names, and the first column of text the header."""
-    dropped = [name for name in options.drop if sheet.named and name in sheet.names]
-    roles = assign_roles(sheet, ReadOptions(label=False, drop=dropped))
-    texts = [i for i in roles.annotations if sheet.kinds[i] == "text"]
-    title = roles.row_names if roles.row_names is not None else next(iter(texts), None)
-    values, names = _read(sheet, roles.features, title)
+def oriented(
+    sheet: Sheet, options: ReadOptions, trained: Schema | None
+) -> tuple[Sheet, ReadOptions]:
+    """The sheet with its samples in rows, and the options that are left to apply to it."""
+    if options.transpose is not None:
+        turn = options.transpose
+    elif trained is not None:
+        is_turned = trained.transposed or sheet.variables_in_rows
+        turn = is_turned and not has_columns_of(sheet, trained)
+    else:
+        turn = sheet.variables_in_rows or _lists_variables(sheet, options)
+    if not turn:
+        return sheet, options
+    turned = _transposed(sheet, options)
+    if options.transpose is None and trained is None:
+        text = "The file's rows are variables, so its columns were taken as the samples."
+        turned.notes = (Note("transposed", text, option("transpose", False)), *turned.notes)
+    return turned, _for_turned(sheet, options)
 
-    turned = MatrixSheet(sheet.origin, values, names=names)
-    turned.transposed, turned.dropped, turned.notes = True, dropped, sheet.notes
-    if sheet.named:
-        turned.attach({"": np.array([sheet.names[i] for i in roles.features], dtype=object)})
-    for row in sheet.subheaders:
-        cells = np.array([row[i] or None for i in roles.features], dtype=object)
-        turned.attach({(title is not None and row[title]) or "group": cells})
-    if left_out := [sheet.names[i] for i in roles.annotations + roles.dropped if i != title]:
-        turned.notes += (f"Left out before transposing: {listed(left_out)}.",)
-    return turned
+
+def _lists_variables(sheet: Sheet, options: ReadOptions) -> bool:
+    """Whether the first column names genes or the like, and the others are samples.
+
+    Genes can as well be the samples, with measurements such as their fold change and p-value.
+    """
+    title = sheet.index or 0
+    kind = _kind_of_rows(sheet, title)
+    if kind is None or _own(sheet, [options.label, *options.encoded_columns]):
+        return False
+    if not _names_variables(sheet, title, kind) or named_label(sheet, sheet.own_columns):
+        return False
+    roles = _roles(sheet, options)
+    samples = [sheet.names[i] for i in roles.features]
+    statistics = [i for i in roles.annotations if vocabulary.STATISTIC.fullmatch(sheet.names[i])]
+    if len(samples) < (max(4, len(statistics)) if statistics else 2):
+        return False
+    if sum(bool(re.search(r"\d", name)) for name in samples) >= 0.8 * len(samples):  # replicates
+        return True
+    columns = [known_values(sheet, i) for i in roles.features]
+    if len(samples) < 3 or not all(len(c) and c.dtype.kind in "if" for c in columns):
+        return False
+    # Samples are all measured alike: all whole or none, and on much the same scale.
+    levels = [np.abs(column).mean() for column in columns]
+    is_alike = len({column.dtype.kind for column in columns}) == 1
+    return is_alike and bool(max(levels) <= _MOST_SPREAD * min(levels))
 
 
-def _read(sheet: Sheet, columns: list[int], title: int | None) -> tuple[Any, Any]:
-    selection = Selection(columns, [] if title is None else [title], verbatim=title)
-    titles: list[np.ndarray] = []
-    parts, size = [], 0
+def _kind_of_rows(sheet: Sheet, title: int) -> Variables | None:
+    kind = vocabulary.kind_of_variable(sheet.names[title]) if sheet.named else None
+    if kind is None and sheet.named and sheet.kinds[title] == "text":
+        first = sheet.sample(title)[:20]
+        if sum(bool(vocabulary.EXPRESSION_ID.fullmatch(str(n))) for n in first) > len(first) / 2:
+            return "expression"
+    return kind
+
+
+def _names_variables(sheet: Sheet, title: int, kind: Variables) -> bool:
+    """Whether the column bears out its header: "protein" can also be grams of it."""
+    names = known_values(sheet, title)
+    if len(names) < 2 or len(set(names.tolist())) < 0.9 * len(names):
+        return False
+    if names.dtype.kind == "O":
+        return True
+    if kind == "spectrum":
+        return bool((np.diff(names) > 0).all() or (np.diff(names) < 0).all())
+    return names.dtype.kind == "i" and bool(re.search(r"(?i)id|entrez|gene", sheet.names[title]))
+
+
+def _is_axis(sheet: Sheet, column: int) -> bool:
+    """Whether a column goes in even steps, as the times or wavelengths of a recording do."""
+    values = sheet.sample(column)
+    if values.dtype.kind not in "if" or len(values) < _LEAST_STEPS:
+        return False
+    steps = np.diff(values)
+    return bool(steps[0] and np.allclose(steps, steps[0], rtol=0.2, atol=0))
+
+
+def _own(sheet: Sheet, columns: Sequence[Column | None]) -> list[Column]:
+    """Those of `columns` that are the names of the file's own."""
+    finder = Finder(sheet.names if sheet.named else ())
+    return [c for c in columns if isinstance(c, str) and finder.named(c) is not None]
+
+
+def _in_file(sheet: Sheet, columns: Sequence[Column | None]) -> list[Column]:
+    """An option means a column of the file, by name or position. Other names are its rows'."""
+    finder = Finder(sheet.names)
+    given = [c for c in columns if c is not None and c is not False]
+    return [
+        c
+        for c in given
+        if c in _own(sheet, [c]) or (str(c).isdecimal() and finder.column(c) is not None)
+    ]
+
+
+def _for_turned(sheet: Sheet, options: ReadOptions) -> ReadOptions:
+    def others(columns: Sequence[Column]) -> list[Column]:
+        return [c for c in columns if c not in _in_file(sheet, columns)]
+
+    return replace(
+        options,
+        drop=others(options.drop),
+        keep=others(options.keep),
+        annotate=others(options.annotate),
+        row_names=None if _in_file(sheet, [options.row_names]) else options.row_names,
+    )
+
+
+def _roles(sheet: Sheet, options: ReadOptions) -> Roles:
+    """The file's columns: its row names name the variables, and its features are the samples."""
+    title = next(iter(_in_file(sheet, [options.row_names])), None)
+    own = ReadOptions(
+        label=False,
+        transpose=True,
+        groups=False,
+        row_names=title,
+        drop=_in_file(sheet, options.drop),
+        keep=(kept := _in_file(sheet, options.keep)),
+        annotate=_in_file(sheet, options.annotate),
+    )
+    roles = assign_roles(sheet, own)
+    asked = set(map(Finder(sheet.names).column, kept))
+    if title is None and sheet.index is None and 0 not in {*asked, *roles.dropped}:
+        is_number_axis = (
+            roles.features[:1] == [0]
+            and _is_axis(sheet, 0)
+            and not any(_is_axis(sheet, i) for i in roles.features[1:2])
+        )
+        if is_number_axis or _kind_of_rows(sheet, 0) is not None:
+            roles = assign_roles(
+                sheet,
+                replace(
+                    own,
+                    row_names=sheet.names[0],
+                    annotate=[c for c in own.annotate if Finder(sheet.names).column(c) != 0],
+                ),
+            )
+    if roles.row_names is None:
+        roles.row_names = next((i for i in roles.annotations if sheet.kinds[i] == "text"), None)
+    patterns = vocabulary.PROPERTY, vocabulary.STATISTIC
+    has_loci = any(re.fullmatch(r"(?i)chr(om(osome)?)?", name) for name in sheet.names[:20])
+    describing = {
+        i
+        for i in set(roles.features) - asked
+        if any(pattern.fullmatch(sheet.names[i]) for pattern in patterns)
+        or (has_loci and sheet.names[i].lower() in ("start", "end"))
+    }
+    # Under any other first column, a "length" may be what was measured.
+    if roles.row_names is not None and _kind_of_rows(sheet, roles.row_names) is not None:
+        roles.features = [i for i in roles.features if i not in describing]
+        roles.annotations += describing
+    roles.annotations = sorted(set(roles.annotations) - {roles.row_names})
+    return roles
+
+
+def _transposed(sheet: Sheet, options: ReadOptions) -> Sheet:
+    """The header becomes the row names, and the column that names the variables the header."""
+    roles = _roles(sheet, options)
+    title, samples = roles.row_names, roles.features
+    if not samples:
+        raise InputError(f"{sheet.origin} has no column of numbers that could be a sample.")
+    # Wavelengths are read as numbers, so that 1000,0 in a file and 1000 in a frame are one name.
+    is_axis = title is not None and sheet.kinds[title] == "number"
+    wanted = Roles(samples, label=title) if is_axis else Roles(samples, row_names=title)
     with reading(sheet.origin):
-        for block in sheet.blocks(selection):
-            size += getattr(block.values, "nbytes", 0)
-            limits.check_fits(size, sheet.origin)
-            parts.append(block.values)
-            titles += block.carried.values()
-        values = stacked(parts).T
-    names = column_names(as_text(joined(titles), missing="")) if titles else None
-    return values if isinstance(values, np.ndarray) else values.tocsr(), names
+        assembly = Assembly.of(sheet, wanted, ReadOptions())
+        table = concatenated(map(assembly.table, sheet.blocks(assembly.selection)))
+    titles = table.labels if is_axis else table.row_names
+    names = None if titles is None else column_names(as_text(titles, missing=""))
+    values = table.values.T
+    turned = MatrixSheet(
+        sheet.origin, values if isinstance(values, np.ndarray) else values.tocsr(), names=names
+    )
+
+    turned.transposed, turned.notes = True, table.notes
+    kind = None if title is None else _kind_of_rows(sheet, title)
+    turned.variables = sheet.variables if sheet.variables != "unknown" else kind or "unknown"
+    if sheet.named:
+        turned.attach({"": np.array([sheet.names[i] for i in samples], dtype=object)})
+        turned.index = len(turned.names) - 1
+    for row in sheet.subheaders:
+        cells = np.array([row[i] or None for i in samples], dtype=object)
+        turned.attach({(title is not None and row[title]) or "group": cells})
+    if (label := _own(sheet, [options.label])) and Finder(turned.names).column(label[0]) is None:
+        raise InputError(
+            f"{option('label', label[0])}: {quoted(label[0])} is a column of {sheet.origin}, whose "
+            f"columns are the samples. Name one of its rows, or give {option('samples')}."
+        )
+    if left_out := [sheet.names[i] for i in sorted(roles.annotations + roles.dropped)]:
+        text = f"Left out of the samples: {listed(left_out)}."
+        turned.notes += (Note("dropped", text, option("keep"), columns=tuple(left_out)),)
+    return turned

@@ -1,56 +1,123 @@
-"""What people call their id and label columns."""
+"""What people call their columns. Each pattern is meant for `fullmatch`."""
 
 from __future__ import annotations
 
 import re
 
-LABELS = ("label", "class", "target")
-_LIKELY_LABEL = re.compile(
-    r"(?i)labels?|class(es)?|target|species|diagnosis|variety|category|group|type|outcome|status|"
-    r"condition|treatment|cluster|cell[_. ]?type|leiden|louvain|y"
+from eigenlens.core.schema import Variables
+
+
+def _any_case(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+# Labels, from the surest names to the vaguest.
+LABELS = ("label", "class", "target", "labels")
+LIKELY_LABEL = _any_case(
+    r"(class|target|label)[\W_]?(label|name|var(iable)?)s?|species|diagnosis|variety|cultivar|"
+    r"outcome|phenotype|survived|churn(ed)?|attrition|exited|(is[\W_]?)?(fraud|spam)|group|"
+    r"cluster|cell[\W_]?type|leiden|louvain"
 )
-_SUBJECT = "sample|subject|patient|participant|respondent|specimen"
+VAGUE_LABEL = _any_case(r"classes|targets|category|type|kind|status|condition|treatment|y")
+# In whole numbers, these sort the rows and measure nothing.
+DESIGN = _any_case(r"(group|batch|replicate|plate|cluster|k?fold)([\W_]*(no|nr|number))?")
+
+_PERSON = "patient|participant|respondent|donor|proband|volunteer|speaker"
+_SAMPLE = "subject|sample|specimen"  # which can also head "Maths" and "treated"
+_OWNER = "individual|person|customer|client|user|student|employee|animal|mouse|rat|subj|pat"
 _THING = (
-    f"{_SUBJECT}|individual|observation|obs|record|row|case|customer|user|student|employee|person|"
-    "passenger|image|item|serial|cell|gene|s|sl|sr"
+    f"{_PERSON}|{_SAMPLE}|{_OWNER}|observation|obs|record|row|case|passenger|image|item|serial|"
+    "cell|gene|s|sl|sr"
 )
-_NUMBER = r"[\W_]*(no|nr|num|number|#)\.?"
+_NUMBER = r"[\W_]*(no|nr|nbr|num|number|#)\.?"
+_CODE = rf"[\W_]*(id|code|name|barcode)({_NUMBER})?"
 # In whole numbers, these are never measurements. "acid" and "LIPID" must not match.
-_ID = re.compile(
-    rf"(?i:(.*[\W_])?(id|uuid)|id[\W_][a-z]+|({_THING})[\W_]*(id|code|name)({_NUMBER})?"
-    rf"|({_SUBJECT})({_NUMBER})?|barcode)|.*[a-z]I[dD]"
+ID = re.compile(
+    rf"(?i:(.*[\W_])?(id|uuid)|id[\W_][a-z]+|({_THING}){_CODE}|({_PERSON}|{_SAMPLE})({_NUMBER})?"
+    rf"|barcode|iid|usubjid)|.*[a-z]I[dD]"
 )
 # These are ids where they count the rows, but "NO" and "cell number" can also be measured.
-_COUNTER = re.compile(rf"(?i)index|idx|ind|n°|key|code|({_THING})({_NUMBER})?|{_NUMBER}")
-_DATE = re.compile(r"(?i)(.*[\W_])?(date|datetime|timestamp|datum)([\W_].*)?")
-_INDEX = re.compile(r"(?i)|unnamed: ?0(\.\d)?|\.\.\.1|__index_level_0__|row[._ ]?names?|_index")
-_DESCRIPTION = re.compile(
-    r"(?i)(.*[\W_])?(name|gene|country|state|region|city|date|time|wavelength)s?"
+COUNTER = _any_case(rf"index|idx|ind|n°|key|code|({_THING})({_NUMBER})?|{_NUMBER}")
+# How pandas and R head the row names.
+INDEX = _any_case(r"|unnamed: ?0(\.\d)?|\.\.\.1|__index_level_0__|row[._ ]?names?|_index")
+PERSON = _any_case(rf"{_PERSON}|({_PERSON}|{_OWNER})({_CODE}|{_NUMBER})|usubjid")
+# Whose rows stay in one fold. A person can give several samples, so people come first.
+SUBJECTS = (
+    PERSON,
+    _any_case(rf"(id[\W_]*)?({_PERSON}|{_OWNER}|subject)({_CODE}|{_NUMBER})?"),
+    _any_case(rf"(id[\W_]*)?({_SAMPLE})({_CODE}|{_NUMBER})?"),
 )
 
+DATE = _any_case(r"(.*[\W_])?(date|datetime|timestamp|datum)([\W_].*)?")
+YEAR = _any_case(
+    r"((calendar|fiscal|survey|study|sampl(e|ing)|collection|report(ing)?)[\W_]?)?"
+    r"(year|yr|jahr|ann[ée]e|anno|a[ñn]o|jaar)"
+)
+MONTH = _any_case(r"month|mnth|monat|mois|mes")
+PART_OF_DATE = _any_case(
+    r"quarter|week|day|hour|hr|minute|weekday|doy|day[\W_]?of[\W_]?(week|month|year)|tag|jour"
+)
+PIXEL = _any_case(r"(pixel|pix|px)[ _.-]?\d[\d_]*")
+FREE_TEXT = _any_case(r"(.*[\W_])?(comments?|notes?|remarks?|description|e-?mail|url|path)|name")
 
-def is_index_name(name: str) -> bool:
-    """Whether this is how pandas or R heads the row names."""
-    return bool(_INDEX.fullmatch(name))
+# Columns that a program writes beside the measurements, known by coming together.
+EXPORTED_TOGETHER = (
+    frozenset({"fid", "iid", "pat", "mat", "sex", "phenotype"}),  # plink
+    frozenset({"chr", "start", "end", "strand", "length"}),  # featureCounts
+    frozenset(  # Qualtrics
+        {"startdate", "enddate", "status", "ipaddress", "progress", "duration (in seconds)"}
+        | {"finished", "recordeddate", "responseid", "locationlatitude", "locationlongitude"}
+        | {"distributionchannel", "userlanguage"}
+    ),
+)
+# The reads that HTSeq and STAR gave to no gene.
+UNASSIGNED = re.compile(
+    r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)|"
+    r"N_(unmapped|multimapping|noFeature|ambiguous)"
+)
+
+_NAMED = r"([\W_]*(ids?|names?|symbols?|accession))*"
+# The header of a first column whose rows are variables, and what those variables are.
+VARIABLES: tuple[tuple[re.Pattern[str], Variables], ...] = (
+    (
+        _any_case(
+            r"#? ?((ensembl|entrez|hgnc|hugo)[\W_]*)?(genes?|transcripts?|probes?|probe[\W_]?sets?|"
+            rf"mirnas?|proteins?|peptides?|z?otus?|asvs?|taxon|taxa|ensembl|entrez){_NAMED}|"
+            r"id_ref|(hugo|hgnc)[\W_]*symbol"
+        ),
+        "expression",
+    ),
+    (
+        _any_case(r"(wave[\W_]?(length|number)s?|raman[\W_]?shift|chemical[\W_]?shift)([\W_].*)?"),
+        "spectrum",
+    ),
+    (_any_case(rf"#? ?(variables?|features?|metabolites?|snps?|rs|cpgs?){_NAMED}"), "unknown"),
+)
+# Ensembl, Affymetrix, Illumina and amplicon ids, which need no header to be known.
+EXPRESSION_ID = re.compile(
+    r"ENS[A-Z]*[GT]\d{11}(\.\d+)?|\d+(_[a-z])?_at|ILMN_\d+|(OTU|ASV|Otu)_?\d+"
+)
+# What a table tells of each gene, as opposed to its amount in a sample.
+PROPERTY = _any_case(
+    r"((gene|transcript|exon|eff(ective)?)[\W_]?)?(length|width)|gc([\W_]?(content|percent))?|"
+    r"chr(om(osome)?)?|pos(ition)?|(start|end)[\W_]?pos(ition)?|strand|tax[\W_]?id|entrez.*"
+)
+STATISTIC = _any_case(
+    r"(.*[\W_])?(log\d*[\W_]?(fc|fold[\W_]?change|cpm|ratio)|fold[\W_]?change|l?fc(se)?|"
+    r"p[\W_]?(val(ue)?|adj)|q[\W_]?val(ue)?|fdr|stat(istic)?|base[\W_]?mean|ave[\W_]?expr|"
+    r"z?score|std[\W_]?err(or)?|error|variance|dispersion|importance)([\W_].*)?"
+)
+
+_DESCRIPTION = _any_case(r"(.*[\W_])?(name|symbol|country|state|region|city|date|time)s?")
 
 
-def is_id_name(name: str) -> bool:
-    return bool(_ID.fullmatch(name))
-
-
-def is_counter_name(name: str) -> bool:
-    return bool(_COUNTER.fullmatch(name))
-
-
-def is_date_name(name: str) -> bool:
-    return bool(_DATE.fullmatch(name))
-
-
-def is_likely_label(name: str) -> bool:
-    return bool(_LIKELY_LABEL.fullmatch(name))
+def kind_of_variable(name: str) -> Variables | None:
+    """What the rows are, if a column of this name lists variables."""
+    return next((kind for pattern, kind in VARIABLES if pattern.fullmatch(name)), None)
 
 
 def is_usual_name(name: str) -> bool:
     """Whether a word is much likelier to head a text column than to be a value in it."""
-    patterns = (_LIKELY_LABEL, _ID, _DESCRIPTION)
-    return len(name) > 1 and any(pattern.fullmatch(name) for pattern in patterns)
+    patterns = (LIKELY_LABEL, VAGUE_LABEL, ID, _DESCRIPTION)
+    is_known = name.lower() in LABELS or kind_of_variable(name) is not None
+    return len(name) > 1 and (is_known or any(pattern.fullmatch(name) for pattern in patterns))
