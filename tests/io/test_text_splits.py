@@ -97,14 +97,16 @@ def test_a_file_that_proves_another_decimal_mark_keeps_it(saved):
 
 
 @pytest.mark.parametrize("late", ["5000 g", "5000"])
-@pytest.mark.parametrize("start", ["5 kg", ""])
+@pytest.mark.parametrize("start", ["{} kg", ""])
 def test_a_unit_that_changes_is_refused(saved, monkeypatch, start, late):
     shrink(monkeypatch)
-    first, rest = f"{start},1,2\n" * 80 + "6 kg,2,1\n" * 80, f"{late},3,3\n" * 80
+    first = "".join(f"{start.format(i)},1,2\n" for i in range(80))
+    first += "".join(f"{i}.5 kg,2,1\n" for i in range(80))
+    rest = f"{late},3,3\n" * 80
     files = [saved("m,b,c\n" + first, "a.csv"), saved("m,b,c\n" + rest, "b.csv")]
     for source in (saved("m,b,c\n" + first + rest), files):
         for reader in (read, as_workers_do):
-            with pytest.raises(InputError, match=f"'{late}' is not in the unit"):
+            with pytest.raises(InputError, match="is not in the unit"):
                 reader(source)
 
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
-import numpy as np
 import polars as pl
 
 from eigenlens.core.schema import Schema
@@ -15,7 +14,7 @@ from eigenlens.io.inputs import Input
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.sheet import Sheet
 from eigenlens.io.text import chunks
-from eigenlens.io.text.cells import column_kinds
+from eigenlens.io.text.cells import by_row, column_kinds
 from eigenlens.io.text.chunks import Chunk
 from eigenlens.io.text.dialect import SPACES, Row, find_separator, split_rows
 from eigenlens.io.text.encoding import Decoder
@@ -97,9 +96,7 @@ class DelimitedSheet(TypedSheet):
             return
         self._surveyed = self._parser.read(chunk, ()).text.select(map(str, doubtful))
         self.sampled_whole = chunk.fraction == 1
-        by_column = pl.concat(self._surveyed.get_columns())
-        by_row = by_column.gather(np.arange(len(by_column)).reshape(len(doubtful), -1).T.ravel())
-        found = column_kinds(by_row, len(doubtful), self.decimal)
+        found = column_kinds(by_row(self._surveyed), len(doubtful), self.decimal)
         judged = dict(zip(doubtful, found, strict=True))
         self.kinds = [judged.get(i, kind) for i, kind in enumerate(self.kinds)]
         self.filler = frozenset(i for i in self.filler if self.kinds[i] == "empty")

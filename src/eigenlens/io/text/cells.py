@@ -26,6 +26,12 @@ MOST_CODES = 20
 _PADDED = r"[.,][0-9]*[1-9]0+$"  # 1.10: a code, or a measurement of a fixed length
 
 
+def by_row(columns: pl.DataFrame) -> pl.Series:
+    """The cells of columns of text in one series, row by row."""
+    order = np.arange(columns.width * columns.height).reshape(columns.width, -1).T.ravel()
+    return pl.concat(columns.get_columns()).gather(order)
+
+
 def column_kinds(cells: pl.Series, width: int, decimal: str | None) -> list[Kind]:
     return kinds_of(cells, parse_numbers(cells, width, decimal))
 

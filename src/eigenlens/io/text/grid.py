@@ -98,7 +98,7 @@ class Grid:
             if self.has_numbers[features[at]]:
                 self.notation.units[key(names[at])] = ""
             else:
-                self.notation.settle_unit(names[at], cells.gather_every(len(features), at))
+                self.notation.settle_units([names[at]], cells.gather_every(len(features), at))
         return self._numbers(cells, features, rows) if new else parsed.values
 
     def _place(self, row: Row) -> str:

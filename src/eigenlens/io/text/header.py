@@ -228,7 +228,7 @@ class _Top:
         words = [cells[i] for i in self.number_columns[self.words[row]]]
         if self._is_units(row):
             return True
-        is_full = len(words) >= min(3, len(self.number_columns))
+        is_full = len(words) >= min(3, len(self.number_columns) - 1)
         return is_full and len(set(words)) > 1 and any(map(is_word, words))
 
     def is_header(self, row: int, like: Schema | None, origin: str) -> bool:

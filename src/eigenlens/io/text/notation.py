@@ -25,7 +25,7 @@ class Notation:
     usual: str | None = None  # the decimal mark of the model's data, which also settles 1.234
     units: dict[str, str] = field(default_factory=dict)  # by `key`
     levels: dict[str, list[str]] = field(default_factory=dict)  # of columns that may be codes
-    # The cells of the named columns, block by block. None for a pipe, which cannot go back.
+    # The cells of the named columns, row by row. None for a pipe, which cannot go back.
     look_up: Callable[[Sequence[str]], Iterable[pl.Series]] | None = None
 
     def decimal_for(self, cells: pl.Series, names: Sequence[str]) -> str | None:
@@ -35,12 +35,13 @@ class Notation:
             self.decimal = found or self.usual or "."
         return self.decimal
 
-    def settle_unit(self, name: str, cells: pl.Series) -> None:
-        """For a column whose first rows hold no number but 0: its first others set the unit."""
-        for batch in self._from_the_start([name], cells):
-            parsed = parse_numbers(batch, 1, self.decimal)
-            if parsed.units or np.nan_to_num(parsed.values).any():
-                self.units[key(name)] = parsed.units.get(0, "")
+    def settle_units(self, names: Sequence[str], cells: pl.Series) -> None:
+        """For columns whose first rows hold no number but 0: their first others set the unit."""
+        for batch in self._from_the_start(names, cells):
+            parsed = parse_numbers(batch, len(names), self.decimal)
+            for i in {*parsed.units, *np.flatnonzero((np.abs(parsed.values) > 0).any(axis=0))}:
+                self.units.setdefault(key(names[i]), parsed.units.get(i, ""))
+            if all(key(name) in self.units for name in names):
                 return
 
     def _from_the_start(self, names: Sequence[str], cells: pl.Series) -> Iterator[pl.Series]:

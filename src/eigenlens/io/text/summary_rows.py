@@ -138,9 +138,11 @@ class Tally:
             return True
         # Rows such as "Total protein" or "SD" (South Dakota) may be data that this name sums.
         place = self._above[name].count
-        apart = [self._rows[other] for other, at in self._above.items() if at.count != place]
+        apart = [other for other, above in self._above.items() if above.count != place]
+        beside = [other for other in self._above if other not in apart and not is_sum(other)]
         sums = np.where(own.known, own.sums, np.nan)
-        for data in (self._rows[""], sum(apart, self._rows[""])):
+        for others in ([], apart, apart + beside):
+            data = sum((self._rows[other] for other in others), self._rows[""])
             if own.count == 1 and self._agrees(name, sums, data):
                 return True
             # Subtotals add up to the total: twice with a grand total, thrice in a crossed table.

@@ -12,7 +12,7 @@ import polars as pl
 
 from eigenlens.core.schema import Schema, match_columns
 from eigenlens.io.sheet import SAMPLE_ROWS, Block, NoRowsError, Piece, Selection, Sheet
-from eigenlens.io.text.cells import MOST_CODES, kinds_of, read_sample, read_text
+from eigenlens.io.text.cells import MOST_CODES, by_row, kinds_of, read_sample, read_text
 from eigenlens.io.text.dialect import Row
 from eigenlens.io.text.grid import Grid, Part
 from eigenlens.io.text.header import flat_cells
@@ -124,9 +124,13 @@ class TypedSheet(Sheet):
 
     def pieces(self, selection: Selection) -> list[Piece]:
         finish, readers = self._finisher(selection), self.part_readers(selection.features)
-        if self._whole.summaries is None and "text" in self.kinds and not self._whole.is_probed:
-            self._whole.is_probed = True
-            if len(readers) > 1:  # if each file ends in a total, judge them here, once
+        if not self._whole.is_prepared:  # what many workers would each look up, look up once
+            self._whole.is_prepared = True
+            is_empty = np.isnan(self._parsed.values).all(axis=0)
+            empty = [self.names[i] for i in selection.features if is_empty[i]]
+            if empty and not self.sampled_whole:
+                self.grid.notation.settle_units(empty, self._cells.clear())
+            if len(readers) > 1 and "text" in self.kinds:  # each file may end in a total
                 finish(readers[-1](), False)
         return [partial(_read_piece, finish, read, len(readers) == 1) for read in readers]
 
@@ -163,15 +167,16 @@ class _WholeInput:
 
     openers: list[Opener]  # none for a pipe
     summaries: frozenset[str] | None = None  # the names of the summary rows, once they are known
-    is_probed: bool = False
+    is_prepared: bool = False
     tally: Tally = field(default_factory=Tally)  # of a pipe, so far
 
     def columns(self, names: Sequence[str]) -> Iterator[pl.Series]:
-        """The cells of the named columns, part by part."""
+        """The cells of the named columns, part by part and row by row."""
         for sheet in _opened(self.openers):
-            found = [str(i) for i in match_columns(names, sheet.names).values()]
-            for part in sheet.parts(()) if isinstance(sheet, TypedSheet) and found else ():
-                yield pl.concat(part.text.select(found).get_columns())
+            found = match_columns(names, sheet.names)
+            if isinstance(sheet, TypedSheet) and len(found) == len(names):
+                for part in sheet.parts(()):
+                    yield by_row(part.text.select([str(found[name]) for name in names]))
 
     def judged(
         self, grid: Grid, features: Sequence[int], part: Part, names: np.ndarray | None, alone: bool
