@@ -50,10 +50,10 @@ def test_a_table_under_a_title(workbook):
 
 
 def test_numbers_stored_as_text(workbook):
-    rows = [["a", "b", "label"], ["1,5", 0.125, "007"], ["2", 1.234, "008"]]
+    rows = [["a", "b", "label"], ["1,5", 0.125, "007"], ["2", 1.234, "008"], ["3.751", 0, "009"]]
     table = read(workbook(rows), sheet=2)
-    assert table.values.tolist() == [[1.5, 0.125], [2, 1.234]]
-    assert table.labels.tolist() == ["007", "008"]
+    assert table.values.tolist() == [[1.5, 0.125], [2, 1.234], [3751, 0]]
+    assert table.labels.tolist() == ["007", "008", "009"]
 
 
 def test_merged_cells_hold_their_value(workbook):

@@ -1,6 +1,7 @@
 """One table has one meaning, however it is cut into files and blocks, and whoever reads them."""
 
 import io
+import operator
 import pickle
 import sys
 
@@ -91,6 +92,14 @@ def test_any_file_can_show_the_decimal_mark(saved, order):
     assert sorted(found) == [980, 1234.5, 1500]
 
 
+def test_points_between_semicolons_with_no_proof(saved):
+    with pytest.raises(InputError, match=r"'1\.500' may mark decimals or thousands"):
+        read(saved("a;b\n1.500;2\n980;3\n"))
+    table = read(saved("a;b\n1.500;2\n2.125;3\n"))
+    assert table.values[:, 0].tolist() == [1.5, 2.125]
+    assert "decimal" in {note.kind for note in table.notes}
+
+
 def test_a_file_that_proves_another_decimal_mark_keeps_it(saved):
     paths = [saved("a;b\n1,5;2\n3;4\n", "a.csv"), saved("a,b\n2.5,1.125\n", "b.csv")]
     assert read(paths).values.tolist() == [[1.5, 2], [3, 4], [2.5, 1.125]]
@@ -151,9 +160,8 @@ def test_late_cells_of_many_lines_on_dask(saved, monkeypatch):
     path = saved(
         "a,b,note\n" + "".join(f"{a},{b},{c}\n" for (a, b), c in zip(X, notes, strict=True))
     )
-    tables = dask.compute(
-        *(dask.delayed(p)() for p in open_stream(path).pieces()), scheduler="threads"
-    )
+    tasks = [dask.delayed(operator.call)(piece) for piece in open_stream(path).pieces()]
+    tables = dask.compute(*tasks, scheduler="threads")
     assert_allclose(np.concatenate([table.values for table in tables]), X)
 
 

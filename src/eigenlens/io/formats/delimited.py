@@ -21,7 +21,7 @@ from eigenlens.io.text.encoding import Decoder
 from eigenlens.io.text.grid import Grid, Part
 from eigenlens.io.text.header import Heading, find_heading
 from eigenlens.io.text.notation import Notation
-from eigenlens.io.text.numbers import is_word, shown_decimal, unclear
+from eigenlens.io.text.numbers import is_unclear, is_word, shown_decimal
 from eigenlens.io.text.parser import Parser, as_utf8
 from eigenlens.io.text.typed_sheet import SAMPLE_CELLS, TypedSheet
 
@@ -146,7 +146,7 @@ def _first_decimal(rows: list[Row], separator: str, has_quotes: bool) -> str | N
     cells = pl.Series([cell for row in rows for cell in row.cells], dtype=pl.String)
     if mark := shown_decimal(cells):
         return mark
-    return "." if separator != ";" and len(unclear(cells, ".")) > _MANY_UNCLEAR else None
+    return "." if separator != ";" and is_unclear(cells, ".").sum() > _MANY_UNCLEAR else None
 
 
 def _word_vectors(rows: list[Row]) -> Heading | None:

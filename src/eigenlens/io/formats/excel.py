@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -46,9 +47,10 @@ class _WorkSheet(TypedSheet):
         book = fastexcel.read_excel(data)
         name, has_several = _choose(book, options, source.name), len(book.sheet_names) > 1
         origin = f"{source.name}, sheet {quoted(name)}" if has_several else source.name
-        table, left, decimal = _cells(book, name, options.decimal, like, origin)
-
-        marks = xlsx.marks(data, name)
+        with ThreadPoolExecutor(1) as thread:
+            pending = thread.submit(xlsx.marks, data, name)
+            table, left, decimal = _cells(book, name, options.decimal, like, origin)
+        marks = pending.result()
         unsolved = _blank_formulas(table, left, marks.unsolved)
         _fill_merged(table, left, marks.merged)
         is_filled = [any(map(str.strip, cells)) for cells in table]
@@ -111,7 +113,9 @@ def _cells(
 ) -> tuple[list[list[str]], int, str]:
     """Every cell as text, the first used column, and the decimal mark of all that text."""
 
-    def load(dtype: Literal["string", "float"]) -> tuple[pl.Series, fastexcel.ExcelSheet]:
+    def load(
+        dtype: Literal["string", "float", "boolean"],
+    ) -> tuple[pl.Series, fastexcel.ExcelSheet]:
         sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
         limits.check_fits(sheet.width * sheet.height * _BYTES_PER_CELL, origin)
         columns = sheet.to_polars().get_columns()
@@ -126,7 +130,8 @@ def _cells(
     text = numbers.cast(pl.String).zip_with(is_number & (rounded != numbers), text).fill_null("")
     likely = (like and like.decimal) or "."
     decimal = decimal or find_decimal(text.filter(~is_number), likely, origin) or "."
-    if decimal == ",":
+    if decimal == ",":  # the text 3.750 passed for a number, but has no truth value as numbers do
+        is_number &= load("boolean")[0].is_not_null()
         text = text.str.replace(".", ",", literal=True).zip_with(is_number, text)
     table = text.to_numpy().reshape(sheet.width, -1).T.tolist()
     return table, sheet.selected_columns[0].absolute_index, decimal

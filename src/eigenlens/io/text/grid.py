@@ -47,7 +47,7 @@ class Grid:
     def body(self, ends_file: bool) -> Body:
         return Body(self.heading, self._place, ends_file)
 
-    def units(self, columns: Sequence[int]) -> dict[int, str]:
+    def units(self, columns: Iterable[int]) -> dict[int, str]:
         """The units that are settled, by position among the columns."""
         units = self.notation.units
         keys = (key(self.names[i]) for i in columns) if units else ()
@@ -57,15 +57,16 @@ class Grid:
         width, chosen = self.heading.width, np.asarray(features, dtype=np.intp)
         others = np.setdiff1d(np.arange(width), chosen).tolist()
         body, notes = self.body(fraction == 1), []
+        names = [self.names[i] for i in features]
         values, texts = [], []
         for batch in self._batches(body.rows(rows)):
             if 0 in chosen:  # "Total" where a number belongs needs no further proof
-                names = [summary_name(row.cells[0]) for row in batch]
-                notes += [summary_note(name) for name in dict.fromkeys(names) if name]
-                batch = [row for row, name in zip(batch, names, strict=True) if not name]
+                called = [summary_name(row.cells[0]) for row in batch]
+                notes += [summary_note(name) for name in dict.fromkeys(called) if name]
+                batch = [row for row, name in zip(batch, called, strict=True) if not name]
             cells = flat_cells(batch, width)
             starts = np.arange(len(batch))[:, None] * width
-            numbers = self._numbers(cells.gather((starts + chosen).ravel()), features, batch)
+            numbers = self._numbers(cells.gather((starts + chosen).ravel()), chosen, names, batch)
             values.append(narrowed(numbers.reshape(len(batch), len(chosen))))
             texts.append(pl.DataFrame({str(i): cells.gather_every(width, i) for i in others}))
         return Part(np.concatenate(values), pl.concat(texts), fraction, (*notes, *body.notes))
@@ -81,10 +82,12 @@ class Grid:
             else:
                 decimal = self.notation.decimal_for(cells, [name])
                 carried[i] = read_carried(cells, decimal, self.notation.levels.get(key(name), ()))
-        return Block(part.values, carried, part.fraction, notes=part.notes)
+        return Block(part.values, carried, part.fraction, notes=(*part.notes, *self.notation.notes))
 
-    def _numbers(self, cells: pl.Series, features: Sequence[int], rows: list[Row]) -> np.ndarray:
-        names, known = [self.names[i] for i in features], self.units(features)
+    def _numbers(
+        self, cells: pl.Series, features: np.ndarray, names: list[str], rows: list[Row]
+    ) -> np.ndarray:
+        known = self.units(features)
         parsed = read_features(
             cells,
             len(features),
@@ -99,7 +102,7 @@ class Grid:
                 self.notation.units[key(names[at])] = ""
             else:
                 self.notation.settle_units([names[at]], cells.gather_every(len(features), at))
-        return self._numbers(cells, features, rows) if new else parsed.values
+        return self._numbers(cells, features, names, rows) if new else parsed.values
 
     def _place(self, row: Row) -> str:
         is_first = self.heading.header is None and row.line == self.heading.first_line

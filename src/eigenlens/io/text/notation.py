@@ -9,7 +9,15 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from eigenlens.io.text.numbers import find_decimal, has_marks, parse_numbers
+from eigenlens.core.names import quoted
+from eigenlens.io.text.numbers import (
+    find_decimal,
+    has_marks,
+    is_unclear,
+    parse_numbers,
+    unclear_mark,
+)
+from eigenlens.messages import Note, option
 
 
 @dataclass
@@ -25,6 +33,7 @@ class Notation:
     usual: str | None = None  # the decimal mark of the model's data, which also settles 1.234
     units: dict[str, str] = field(default_factory=dict)  # by `key`
     levels: dict[str, list[str]] = field(default_factory=dict)  # of columns that may be codes
+    notes: tuple[Note, ...] = ()
     # The cells of the named columns, row by row. None for a pipe, which cannot go back.
     look_up: Callable[[Sequence[str]], Iterable[pl.Series]] | None = None
 
@@ -32,6 +41,8 @@ class Notation:
         if self.decimal is None and has_marks(cells):
             batches = self._from_the_start(names, cells)
             found = find_decimal(batches, self.usual or self.likely, self.origin)
+            if not (found or self.usual) and self.likely == ",":
+                self._doubt_points(cells, len(names))
             self.decimal = found or self.usual or "."
         return self.decimal
 
@@ -43,6 +54,21 @@ class Notation:
                 self.units.setdefault(key(names[i]), parsed.units.get(i, ""))
             if all(key(name) in self.units for name in names):
                 return
+
+    def _doubt_points(self, cells: pl.Series, width: int) -> None:
+        """Between semicolons, 1.500 may be a thousand and a half, above all beside 980."""
+        doubtful = is_unclear(cells, ".")
+        if not doubtful.any():
+            return
+        example = cells.filter(doubtful)[0]
+        is_bare = cells.str.contains("^ *[1-9][0-9]{0,2} *$")
+        points, bare = (
+            m.fill_null(False).to_numpy().reshape(-1, width) for m in (doubtful, is_bare)
+        )
+        if (points.any(axis=0) & bare.any(axis=0)).any():
+            raise unclear_mark(self.origin, example)
+        sentence = f"The point in {quoted(example)} was taken for the decimal mark."
+        self.notes = (Note("decimal", sentence, option("decimal", "comma")),)
 
     def _from_the_start(self, names: Sequence[str], cells: pl.Series) -> Iterator[pl.Series]:
         return itertools.chain(self.look_up(names) if self.look_up else (), [cells])

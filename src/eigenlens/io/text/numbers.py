@@ -70,9 +70,17 @@ def shown_decimal(cells: pl.Series) -> str | None:
     return None if not points + commas else "," if commas > points else "."
 
 
-def unclear(cells: pl.Series, mark: str) -> pl.Series:
-    """The cells, such as 1,234, in which the mark may stand for decimals or for thousands."""
-    return cells.filter(cells.str.contains(_whole_cell(rf"[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}")))
+def is_unclear(cells: pl.Series, mark: str) -> pl.Series:
+    """In which cells, such as 1,234, the mark may stand for decimals or for thousands."""
+    return cells.str.contains(_whole_cell(rf"[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}"))
+
+
+def unclear_mark(origin: str, cell: str) -> InputError:
+    mark, other = ("comma", "point") if "," in cell else ("point", "comma")
+    return InputError(
+        f"{origin}: the {mark} in {quoted(cell)} may mark decimals or thousands. Give "
+        f"{option('decimal', mark)} for decimals, or {option('decimal', other)} for thousands."
+    )
 
 
 def has_marks(cells: pl.Series) -> bool:
@@ -91,13 +99,9 @@ def find_decimal(
         if has_marks(batch):
             if mark := shown_decimal(batch):
                 return mark
-            doubtful = doubtful or next(iter(unclear(batch, ",").head(1)), None)
+            doubtful = doubtful or next(iter(batch.filter(is_unclear(batch, ","))), None)
     if doubtful and likely is None:
-        raise InputError(
-            f"{origin}: the comma in {quoted(doubtful)} may mark decimals or thousands. Give "
-            f"{option('decimal', 'comma')} for decimals, or {option('decimal', 'point')} for "
-            "thousands."
-        )
+        raise unclear_mark(origin, doubtful)
     return likely if doubtful else None
 
 

@@ -24,7 +24,7 @@ _MEAN = r"means?|averages?|avg|mittelwert|moyenne|m[eé]dia|promedio"
 _BESIDE_MEAN = (
     r"median|sd|std|stdev|std\.? dev\.?|standard deviation|sem|count|(?:min|max)(?:imum)?"
 )
-_SUBTOTAL = r"(?:sub-?)?total:? .{1,30}|.{1,30} (?:sub-?)?total"  # "Total Asia", "2030 Total"
+_SUBTOTAL = r"(?:sub-?)?total:? .+|.+ (?:sub-?)?total"  # "Total Asia", "2030 Total"
 _NAME = rf"(?i)^ *(?:({_TOTAL}|{_MEAN}|{_BESIDE_MEAN})|{_SUBTOTAL}):? *$"
 _MATCH_NAME = re.compile(_NAME).match
 _NAMED_TOTAL = "... total"
