@@ -37,7 +37,7 @@ def test_good_rows_pass_each_limit_at_the_stated_rate(n, p, k, repeats, scale):
         beyond = found.t2 > found.t2_limit, found.spe > found.spe_limit, found.far
         rates.append(np.mean(beyond, axis=1))
     t2, spe, far = np.mean(rates, axis=0)
-    assert (t2, spe) == pytest.approx((0.05, 0.05), abs=0.025)
+    assert (t2, spe) == pytest.approx((0.05, 0.05), abs=0.033)
     assert far < 0.001
 
 

@@ -12,6 +12,7 @@ from eigenlens.core.model import Model
 from eigenlens.kernels.threads import blas_for, spans
 from eigenlens.sources import resident
 from eigenlens.sources.blocks import BLOCK_CELLS
+from eigenlens.sources.gaps import complete
 from eigenlens.sources.scoring import squared_distances, transform
 
 # An SPE that is a smaller share of its row's squared length loses too much in a subtraction.
@@ -63,3 +64,16 @@ def distances(
                 spe[rows[part]] = np.vecdot(block, block)
     # Only an overflow leaves a NaN here.
     return np.where(np.isnan(t2), np.inf, t2), np.where(np.isnan(spe), np.inf, spe)
+
+
+def as_if_complete(model: Model, spe: np.ndarray, gaps: np.ndarray | None) -> np.ndarray:
+    """SPE raised for the cells that were not measured, so that a limit from it suits any row."""
+    if gaps is None:
+        return spe
+    free = max(model.n_features - model.n_components, 1)
+    return spe * (free / np.maximum(free - gaps.sum(axis=1), 1))
+
+
+def refilled(model: Model, values: Matrix, gaps: np.ndarray | None) -> Matrix:
+    """The cells that `gaps` marks, filled by this model in place of whatever they hold."""
+    return values if gaps is None else complete(model, np.where(gaps, np.nan, values))

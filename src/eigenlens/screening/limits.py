@@ -11,19 +11,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenlens.core.arguments import host_matrix
 from eigenlens.core.arrays import Matrix
 from eigenlens.core.interpretation.limits import f_to_t2
 from eigenlens.core.interpretation.quantiles import f_quantile
 from eigenlens.core.labels import stratified_sample
 from eigenlens.core.model import Model
 from eigenlens.fitting import Settings
-from eigenlens.fitting.distances import distances
-from eigenlens.fitting.folds import fold_models
+from eigenlens.fitting.decompose import decompose
+from eigenlens.fitting.distances import as_if_complete, distances
 from eigenlens.fitting.robust.cutoffs import are_good
 from eigenlens.fitting.robust.search import ROUNDING
 from eigenlens.screening.outliers import CONFIDENCE
-from eigenlens.screening.residuals import as_if_complete, fill_gaps
+from eigenlens.screening.residuals import fill_gaps, indexable
 from eigenlens.sources import resident
 
 _FEWEST_ROWS = 5
@@ -55,20 +54,21 @@ def learn_limits(model: Model, values: Matrix, settings: Settings) -> Limits | N
     n_rows, rank = values.shape[0], int(np.count_nonzero(model.deviations))
     if n_rows < _FEWEST_ROWS or not rank:
         return None
-    values, model = host_matrix(values), replace(model, whiten=False)
+    values = indexable(values)
     size = min(max(_MOST_CELLS // model.n_features, _MANY_ROWS), _MOST_ROWS)
     rows = stratified_sample(None, n_rows, n_rows if settings.robust else size)
     with np.errstate(all="ignore"):
         seen = _distances(model, values if len(rows) == n_rows else values[rows])
         floor = ROUNDING * np.float64(model.total_deviation) ** 2
         good = are_good(seen[0], seen[1], floor, 1 if settings.robust else _GROSS)
-        training = np.delete(np.arange(n_rows), rows[~good])
+        weights = np.ones(n_rows)
+        weights[rows[~good]] = 0.0
         rows, seen = rows[good], seen[:, good]
         known = _known_optimism(model, seen[1])
         if known is not None or 2 * n_rows < model.n_samples:  # a sample cannot repeat the fit
             limits = _limits(seen) * [1.0, known or _optimism(model).sum() + 1]
         else:
-            places, unseen = _held_out(model, values, training, rows, settings)
+            places, unseen = _held_out(model, values, weights, rows, settings)
             limits, before = _limits(unseen), _limits(seen[:, places])
             limits *= np.where(before > [0.0, floor], _limits(seen) / before, 1.0)
             seen = unseen
@@ -128,20 +128,21 @@ def _known_optimism(model: Model, spe: np.ndarray) -> float | None:
 
 
 def _held_out(
-    model: Model, values: Matrix, training: np.ndarray, rows: np.ndarray, settings: Settings
+    model: Model, values: Matrix, weights: np.ndarray, rows: np.ndarray, settings: Settings
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Some places in `rows`, and their distances from fits of the other training rows."""
+    """Some places in `rows`, and their distances from fits of the other rows that have weight."""
     order = np.random.default_rng(0).permutation(len(rows))
     depth = min(-(-len(rows) // _FOLDS), _ENOUGH_HELD_OUT)
     folds = [order[at : at + depth] for at in range(0, min(len(rows), _ENOUGH_HELD_OUT), depth)]
-    splits = [(np.setdiff1d(training, rows[fold]), rows[fold]) for fold in folds]
     rank = np.count_nonzero(model.deviations)
-    count = min(int(rank), len(training) - depth - 1)
+    count = int(min(rank, np.count_nonzero(weights) - depth - 1))
     plain = replace(settings, n_components=count, whiten=False, missing="error", robust=False)
-    models = fold_models(resident(fill_gaps(model, values)[0]), splits, plain)
-    found = []
-    for fitted, (_, test) in zip(models, splits, strict=True):
-        t2, spe = _distances(replace(fitted, missing=model.missing, gap_axes=None), values[test])
+    whole, found = fill_gaps(model, values)[0], []
+    for fold in folds:
+        others = weights.copy()
+        others[rows[fold]] = 0.0
+        fitted = replace(decompose(resident(whole, others), plain)[0], missing=model.missing)
+        t2, spe = _distances(fitted, values[rows[fold]])
         # A fold may lack rows for the last components, which are small and so add most to T².
         # And where its columns' scales are all off together, so are its units of SPE.
         found.append([t2 * (rank / count) ** 3, spe * np.mean((fitted.scale / model.scale) ** 2)])

@@ -15,8 +15,7 @@ from eigenlens.errors import InputError
 from eigenlens.fitting.distances import distances, severity
 from eigenlens.fitting.robust.cutoffs import are_good
 from eigenlens.screening import residuals
-from eigenlens.screening.residuals import fill_gaps
-from eigenlens.sources import is_sparse
+from eigenlens.screening.residuals import fill_gaps, indexable
 
 CONFIDENCE = 0.95
 
@@ -73,8 +72,7 @@ def fitted_outliers(
 def good_rows(model: Model, values: Matrix) -> Matrix:
     """The rows without those that lie too far from a robust model to have a say in its limits."""
     t2, spe = distances(model, *fill_gaps(model, values))
-    values = values.tocsr() if is_sparse(values) else values
-    return values[are_good(t2, spe, 0.0)]
+    return indexable(values)[are_good(t2, spe, 0.0)]
 
 
 def find_outliers(

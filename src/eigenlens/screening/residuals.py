@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from eigenlens.core.arrays import Matrix
+from eigenlens.core.arrays import Matrix, to_host
 from eigenlens.core.interpretation.quality import loadings
 from eigenlens.core.model import Model
+from eigenlens.sources import is_sparse
 from eigenlens.sources.gaps import complete, has_gaps
 
 BLOCK_CELLS = 2_000_000
@@ -21,19 +22,16 @@ def dense_rows(values: Matrix, rows: slice | Sequence[int] | np.ndarray) -> np.n
     return values[rows].toarray() if hasattr(values, "toarray") else np.asarray(values[rows])
 
 
+def indexable(values: Matrix) -> Matrix:
+    """As a NumPy array or a CSR matrix, whose rows can be picked."""
+    return values.tocsr() if is_sparse(values) else to_host(values)
+
+
 def fill_gaps(model: Model, values: Matrix) -> tuple[Matrix, np.ndarray | None]:
     """The rows as the model fills them, and which cells it filled; None if it filled none."""
     if model.missing != "impute" or not has_gaps(values):
         return values, None
     return complete(model, values), np.isnan(values)
-
-
-def as_if_complete(model: Model, spe: np.ndarray, gaps: np.ndarray | None) -> np.ndarray:
-    """SPE raised for the cells that were not measured, so that a limit from it suits any row."""
-    if gaps is None:
-        return spe
-    free = max(model.n_features - model.n_components, 1)
-    return spe * (free / np.maximum(free - gaps.sum(axis=1), 1))
 
 
 def standardised(model: Model, rows: np.ndarray) -> np.ndarray:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenlens.core.arguments import host_matrix
 from eigenlens.core.arrays import Matrix
 from eigenlens.core.interpretation.quality import loadings, row_cos2
 from eigenlens.core.model import Model
@@ -17,8 +16,7 @@ from eigenlens.kernels.threads import blas_for, spans
 from eigenlens.screening.causes import CANDIDATES, MOST_CAUSES, Cause, find_causes
 from eigenlens.screening.limits import Limits
 from eigenlens.screening.outliers import Outliers
-from eigenlens.screening.residuals import dense_rows, fill_gaps, standardised
-from eigenlens.sources import is_sparse
+from eigenlens.screening.residuals import dense_rows, fill_gaps, indexable, standardised
 from eigenlens.sources.blocks import BLOCK_CELLS
 from eigenlens.sources.scoring import squared_distances
 
@@ -110,8 +108,7 @@ def screen(
     model: Model, limits: Limits, values: Matrix, scores: np.ndarray | None = None
 ) -> Screening:
     """Judge prepared rows, which may have gaps. Pass their unwhitened `scores` where known."""
-    values = values.tocsr() if is_sparse(values) else host_matrix(values)
-    values, gaps = fill_gaps(model, values)
+    values, gaps = fill_gaps(model, indexable(values))
     t2, spe = distances(model, values, gaps, scores)
     t2_limit, spe_limit, t2_far, spe_far = (
         math.nan if limit is None else limit

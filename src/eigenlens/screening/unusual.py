@@ -13,12 +13,11 @@ from eigenlens.core.interpretation.annotations import encode_classes
 from eigenlens.core.labels import is_continuous
 from eigenlens.core.model import Model
 from eigenlens.core.table import Table
-from eigenlens.fitting.distances import Region, distances
+from eigenlens.fitting.distances import Region, as_if_complete, distances, refilled
 from eigenlens.fitting.robust.search import FEWEST_ROWS, region_of, robust_fit
-from eigenlens.screening.residuals import as_if_complete, dense_rows
+from eigenlens.screening.residuals import dense_rows, indexable
 from eigenlens.screening.rows import Judged
-from eigenlens.sources import is_sparse, resident
-from eigenlens.sources.gaps import complete
+from eigenlens.sources import resident
 
 CONFIDENCE = 0.995  # of each limit, so that one normal row in a hundred passes either
 _CHANCE = 1e-3  # that a label with no bearing on the data sets any class apart
@@ -36,7 +35,7 @@ class Diagnostics(Judged):
     def of(self, values: Matrix, gaps: np.ndarray | None, labels: np.ndarray | None) -> Diagnostics:
         """Further filled rows of the same table, judged in the same way."""
         model = self.regions[0].model
-        values = _refilled(model, values, gaps)
+        values = refilled(model, indexable(values), gaps)
         t2, spe = distances(model, values, gaps)
         return replace(self, t2=t2, spe=spe, values=values, gaps=gaps)._with_classes(labels)
 
@@ -63,7 +62,7 @@ class Diagnostics(Judged):
 
     def _distances(self, model: Model, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         gaps = None if self.gaps is None else self.gaps[rows]
-        return distances(model, _refilled(model, self.values[rows], gaps), gaps)
+        return distances(model, refilled(model, self.values[rows], gaps), gaps)
 
     def _own_region(self, rows: np.ndarray) -> Region:
         """The table's axes through a class's median, with limits no tighter than the table's."""
@@ -84,9 +83,10 @@ def unusual_rows(table: Table, model: Model, gaps: np.ndarray | None) -> Diagnos
     """
     if table.n_rows < FEWEST_ROWS or not model.column_deviations.any():
         return None
-    fit = robust_fit(resident(table.values), model.column_deviations, model.scaled)
-    values = _refilled(fit.model, table.values, gaps)
-    t2, spe = fit.fair(*distances(fit.model, values, gaps))
+    source = resident(indexable(table.values))
+    fit = robust_fit(source, model.column_deviations, model.scaled, gaps)
+    values = refilled(fit.model, source.values, gaps)
+    t2, spe = fit.distances(values, gaps)
     region = region_of(fit.model, t2, as_if_complete(fit.model, spe, gaps), CONFIDENCE)
     limits = region.t2_limit, region.spe_limit
     judged_by = np.zeros(table.n_rows, int)
@@ -96,13 +96,6 @@ def unusual_rows(table: Table, model: Model, gaps: np.ndarray | None) -> Diagnos
     apart = dict(_classes_apart(table.labels, found.outlier))
     regions = region, *map(found._own_region, apart.values())
     return replace(found, regions=regions, classes_apart=tuple(apart))._with_classes(table.labels)
-
-
-def _refilled(model: Model, values: Matrix, gaps: np.ndarray | None) -> Matrix:
-    """Gaps filled by this model. The ordinary fit's fillings may have followed an outlier."""
-    if is_sparse(values):
-        return values.tocsr()
-    return values if gaps is None else complete(model, np.where(gaps, np.nan, values))
 
 
 def _classes_apart(labels: np.ndarray, flagged: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:

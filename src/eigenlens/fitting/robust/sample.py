@@ -23,32 +23,36 @@ _LEVEL_STEP = 0.05  # of a measured column's spread
 _LARGEST = 1e60  # so that squares can be summed
 
 
+def draw(source: Resident) -> tuple[np.ndarray, Matrix]:
+    """Some rows that have weight, in a seeded random order: their positions and their values."""
+    rows = np.arange(source.n_rows) if source.weights is None else np.flatnonzero(source.weights)
+    size = min(max(_CELLS // source.n_features, _FEWEST_ROWS), _MOST_ROWS)
+    rows = np.random.default_rng(0).permutation(rows)[:size]
+    values = source.take(rows)
+    return rows, values.tocsc() if is_sparse(values) else to_host(values)
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     """`points` are the rows less `centre` over `scale`: as they are, or turned into fewer axes."""
 
-    rows: np.ndarray  # each point's position in the source
+    rows: np.ndarray  # each point's position in `values`
     points: np.ndarray
     centre: np.ndarray
     scale: np.ndarray
     n_measured: int  # columns of more than two levels; 0 where nearly all have just two
-    values: Matrix  # as they were drawn
+    values: Matrix
     basis: np.ndarray | None  # the points' axes as sums of the scaled `values`
 
     @classmethod
-    def of(cls, source: Resident, deviations: np.ndarray, scaled: bool) -> Sample:
-        """`deviations` are the ordinary ones, of each whole column."""
-        rows = np.arange(source.n_rows) if source.weights is None else source.weights.nonzero()[0]
-        random = np.random.default_rng(0)
-        size = min(max(_CELLS // source.n_features, _FEWEST_ROWS), _MOST_ROWS)
-        rows = random.permutation(rows)[:size]
-        values = source.take(rows)
-        values = values.tocsc() if is_sparse(values) else to_host(values)
+    def of(cls, values: Matrix, deviations: np.ndarray, scaled: bool) -> Sample:
+        """`values` are as `draw` gives them; `deviations` are those of each whole column."""
+        n, p = values.shape
         centre, scale, n_measured = _units(values, deviations, scaled)
 
-        is_wide = source.n_features > 2 * len(rows)
-        points = np.zeros((len(rows), len(rows) if is_wide else source.n_features))
-        keys, mixture = np.zeros(len(rows)), random.standard_normal(source.n_features)
+        is_wide = p > 2 * n
+        points = np.zeros((n, n if is_wide else p))
+        keys, mixture = np.zeros(n), np.random.default_rng(0).standard_normal(p)
         for columns, block in _scaled_blocks(values, centre, scale):
             keys += np.einsum("ij,j->i", block, mixture[columns])
             if is_wide:
@@ -59,7 +63,7 @@ class Sample:
         # Copies count once, or a row that is repeated often would make outliers of all others.
         # The keys also put the rows in an order that their own does not affect.
         order = np.unique(keys, return_index=True)[1]
-        return cls(rows[order], points[order], centre, scale, n_measured, values, basis)
+        return cls(order, points[order], centre, scale, n_measured, values, basis)
 
     @property
     def is_categorical(self) -> bool:
