@@ -20,6 +20,9 @@ CLEAN = {
     "skewed": lambda: np.exp(low_rank(1000, 8) / 5),
     "ratings": lambda: np.clip(np.round(4.2 + low_rank(500, 12) / 3), 1, 5),
     "a rare level": lambda: np.c_[low_rank(500, 5), levels(500, 0), np.ones(500)],
+    "a level with gaps": lambda: np.c_[
+        low_rank(500, 5), np.array([0, np.nan, 1])[levels(500, 0).argmax(axis=1)]
+    ],
     "levels alone": lambda: np.hstack([levels(500, seed) for seed in range(3)]),
     "mostly empty rows": lambda: RANDOM(0).poisson(1, (500, 20)) * levels(500, 0)[:, 1:2],
     "counts": lambda: sparse.csr_array(

@@ -136,14 +136,18 @@ def _summary(ordered: np.ndarray) -> list[np.ndarray]:
     sizes = np.sort(np.abs(ordered - median[:, None]))
     place = np.count_nonzero(sizes == 0, axis=1) + max(1, int(_RAREST_LEVEL * size))
     step = np.where(place < size, sizes[np.arange(len(sizes)), np.minimum(place, size - 1)], 0.0)
-    is_extreme = (ordered == ordered[:, :1]) | (ordered == ordered[:, -1:])
-    gap = np.where(is_extreme.all(axis=1), step, 0.0)
+    gap = np.where(is_two_valued(ordered.T), step, 0.0)
 
     typical = sizes[:, size // 2].copy()
     sizes /= np.where(typical > 0, typical, np.inf)[:, None]
     wild = sizes > _WILD
     sizes[wild] = 0.0
     return [median, typical * np.sqrt(np.vecdot(sizes, sizes) / (~wild).sum(axis=1)), step, gap]
+
+
+def is_two_valued(values: np.ndarray) -> np.ndarray:
+    """Which columns hold at most two values."""
+    return ((values == values.min(axis=0)) | (values == values.max(axis=0))).all(axis=0)
 
 
 def _coordinates(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

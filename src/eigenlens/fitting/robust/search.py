@@ -19,7 +19,7 @@ from eigenlens.fitting.distances import Region, as_if_complete, distances, refil
 from eigenlens.fitting.robust.axes import Subspace
 from eigenlens.fitting.robust.cutoffs import FEWEST_DISTINCT, KEPT, are_good, cutoff
 from eigenlens.fitting.robust.outlyingness import outlyingness
-from eigenlens.fitting.robust.sample import Sample, draw
+from eigenlens.fitting.robust.sample import Sample, draw, is_two_valued
 from eigenlens.fitting.settings import Settings
 from eigenlens.kernels.threads import serial_blas
 from eigenlens.messages import option
@@ -94,6 +94,7 @@ def robust_fit(
     with serial_blas(), np.errstate(over="ignore", under="ignore"):
         if gaps is not None and (gaps := gaps[rows]).any():
             values = _with_medians(values, gaps)
+            gaps = gaps & ~is_two_valued(values)  # which must go on looking like levels
             for _ in range(_FILLINGS):
                 model = _search(Sample.of(values, deviations, scaled), deviations).model
                 values = refilled(model, values, gaps)
