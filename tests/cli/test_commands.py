@@ -14,7 +14,15 @@ from sklearn.svm import SVC
 
 import eigenlens
 
-OUTPUTS = {"report.html", "model.safetensors", "scores.csv", "loadings.csv", "variance.csv", "diagnostics.csv", "predictor.safetensors"}
+OUTPUTS = {
+    "report.html",
+    "model.safetensors",
+    "scores.csv",
+    "loadings.csv",
+    "variance.csv",
+    "diagnostics.csv",
+    "predictor.safetensors",
+}
 
 
 @pytest.fixture
@@ -34,7 +42,9 @@ def test_demo(run, tmp_path):
 
 def test_analyze_writes_what_it_reports(run, wine, tmp_path):
     X, frame = wine
-    printed = run("analyze train.csv --test test.csv --json -o out --ks 2:12:5 --plain --classifier knn")
+    printed = run(
+        "analyze train.csv --test test.csv --json -o out --ks 2:12:5 --plain --classifier knn"
+    )
     found, out = json.loads(printed.out), tmp_path / "out"
     k = found["n_components"]
     assert (found["n_rows"], found["label"], found["sweep"]["ks"]) == (178, "Class", [2, 7, 12])

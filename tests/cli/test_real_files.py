@@ -35,4 +35,6 @@ def test_analyze(run, shared_data, tmp_path, arguments, rows, column, expected):
         assert value == pytest.approx(published, abs=10.0 ** -len(str(published).partition(".")[2]))
     run(f"transform out/model.safetensors {shared_data}/real/{arguments.split()[0]} -o again.npy")
     scores = pd.read_csv(tmp_path / "out" / "scores.csv").filter(regex=r"^PC\d+$")
-    np.testing.assert_allclose(np.load(tmp_path / "again.npy"), scores.iloc[:, : found["n_components"]], atol=1e-9)
+    np.testing.assert_allclose(
+        np.load(tmp_path / "again.npy"), scores.iloc[:, : found["n_components"]], atol=1e-9
+    )
