@@ -11,7 +11,6 @@ import numpy as np
 from eigenlens.core.kinds import Kind, kind_of
 from eigenlens.core.model import Model
 from eigenlens.core.names import counted, listed
-from eigenlens.core.schema import match_columns
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
 from eigenlens.fitting import Settings
@@ -120,14 +119,6 @@ def _encoded(
         outnumber = len(columns) > len(table.features)
         why = "since they outnumber the numbers" if outnumber else "since they may help to predict"
         columns = columns if is_ordinary and (outnumber or predicting) else ()
-    elif reading.encode != "all":
-        named = [
-            table.schema.columns[int(column) - 1]
-            if str(column).isdecimal() and column not in columns
-            else str(column)
-            for column in reading.encoded_columns
-        ]
-        columns = tuple(columns[i] for i in sorted(match_columns(named, columns).values()))
     if not columns:
         return (), []
     if not asked.center:

@@ -166,14 +166,6 @@ def _load(job: Job) -> Dataset:
     job.progress("Reading", None)
     if isinstance(job.data, Table):
         return Held(job.data, job.progress)
-    if job.reading.labels is not None and not is_paths(job.reading.labels):  # SHIM
-        from eigenlens.core.labels import as_column
-        from eigenlens.io import read_table
-
-        table = read_table(job.data, replace(job.reading, labels=None))
-        schema = replace(table.schema, label=getattr(job.reading.labels, "name", None) or "label")
-        labels = as_column(job.reading.labels, "labels", table.n_rows)
-        return Held(replace(table, schema=schema, labels=labels), job.progress)
     stream = open_stream(job.data, job.reading, test=job.test)
     in_memory, on_dask = not is_paths(job.data), job.validation.on_dask
     return load_dataset(stream, in_memory, job.command != "fit", on_dask, job.progress)
