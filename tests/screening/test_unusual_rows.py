@@ -93,6 +93,14 @@ def test_a_small_class_is_judged_about_its_own_centre(size):
     assert cause.expected == pytest.approx(X[2, 7], abs=4)
 
 
+@pytest.mark.parametrize("treated", [2, 3])
+def test_a_few_treated_samples_among_twelve_are_no_outliers(treated):
+    X = RANDOM(0).normal(size=(12, 2000))
+    X[:treated, :400] += 4
+    assert list(np.flatnonzero(diagnose(X).outlier)) == list(range(treated))
+    assert not diagnose(X, np.arange(12) < treated).outlier.any()
+
+
 def test_a_wild_value_in_a_column_of_levels_is_blamed():
     X = np.c_[low_rank(3000, 5), levels(3000, 0)]
     X[[7, 2900], [5, 6]] = 99

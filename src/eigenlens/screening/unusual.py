@@ -14,15 +14,19 @@ from eigenlens.core.labels import is_continuous
 from eigenlens.core.model import Model
 from eigenlens.core.table import Table
 from eigenlens.fitting.distances import Region, as_if_complete, distances, refilled
+from eigenlens.fitting.robust.cutoffs import FEWEST_DISTINCT
 from eigenlens.fitting.robust.search import FEWEST_ROWS, region_of, robust_fit
 from eigenlens.screening.residuals import dense_rows, indexable
 from eigenlens.screening.rows import Judged
 from eigenlens.sources import resident
 
 CONFIDENCE = 0.995  # of each limit, so that one normal row in a hundred passes either
-_CHANCE = 1e-3  # that a label with no bearing on the data sets any class apart
+# That a label with no bearing on the data sets any class apart. A class of a few rows cannot
+# give strong evidence, so less is asked where every one of them is flagged.
+_CHANCE, _CHANCE_OF_WHOLE = 1e-3, 0.05
 _LEAST_SHARE = 0.1  # of a class, flagged
-_SMALLEST_CLASS = 3
+_SMALLEST_CLASS = 2
+_TINY_CLASS_REACH = 4  # times its median distance, where it has too few rows for a cutoff
 _CELLS_FOR_A_CENTRE = 1_000_000
 
 
@@ -69,10 +73,13 @@ class Diagnostics(Judged):
         model = self.regions[0].model
         few = rows[:: -(-len(rows) // max(_CELLS_FOR_A_CENTRE // model.n_features, 50))]
         model = replace(model, mean=np.median(dense_rows(self.values, few), axis=0).astype(float))
-        own = region_of(model, *self._distances(model, rows), CONFIDENCE)
-        return Region(
-            model, np.fmax(own.t2_limit, self.t2_limit), np.fmax(own.spe_limit, self.spe_limit)
-        )
+        t2, spe = self._distances(model, rows)
+        if len(rows) >= FEWEST_DISTINCT:
+            own = region_of(model, t2, spe, CONFIDENCE)
+        else:
+            own = Region(model, *_TINY_CLASS_REACH * np.median([t2, spe], axis=1))
+        t2_limit = max(self.t2_limit, own.t2_limit)  # a NaN of the table's stays, and only that
+        return Region(model, t2_limit, max(self.spe_limit, own.spe_limit))
 
 
 def unusual_rows(table: Table, model: Model, gaps: np.ndarray | None) -> Diagnostics | None:
@@ -101,10 +108,12 @@ def unusual_rows(table: Table, model: Model, gaps: np.ndarray | None) -> Diagnos
 def _classes_apart(labels: np.ndarray, flagged: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
     """The classes with far more flagged rows than chance would give them, and their rows."""
     names, codes = encode_classes(labels)
+    n_flagged = int(flagged.sum())
     sizes = np.bincount(codes + 1, minlength=len(names) + 1)[1:]
     hits = np.bincount(codes[flagged] + 1, minlength=len(names) + 1)[1:]
     for code in np.flatnonzero((hits >= _SMALLEST_CLASS) & (hits >= _LEAST_SHARE * sizes)):
-        if _chance(hits[code], sizes[code], flagged.sum(), len(flagged)) < _CHANCE / len(names):
+        allowed = (_CHANCE_OF_WHOLE if hits[code] == sizes[code] else _CHANCE) / len(names)
+        if _chance(hits[code], sizes[code], n_flagged, len(flagged)) < allowed:
             yield names[code], np.flatnonzero(codes == code)
 
 
