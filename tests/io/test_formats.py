@@ -87,8 +87,11 @@ def test_a_column_of_vectors_is_spread():
     table = read(pl.DataFrame({"id": range(6), "embedding": X.tolist()}))
     assert table.features == ("embedding_0", "embedding_1", "embedding_2")
     assert_array_equal(table.values, X)
+    mixed = pl.DataFrame({"u": [[1, 2], None, [5, None]], "n": [7, 8, 9], "v": [[0.5, 1]] * 3})
+    table = read(mixed, keep="n", drop="v_0")
+    assert_array_equal(table.values, [[1, 2, 7, 1], [np.nan, np.nan, 8, 1], [5, np.nan, 9, 1]])
     vectors = [[1.0, 2.0]] * 30 + [[3.0]]
-    with pytest.raises(InputError, match="row 31, column 'v': the vector has 1 values"):
+    with pytest.raises(InputError, match="row 31, column 'v': the vector has length 1"):
         read(pl.DataFrame({"v": vectors, "n": range(31)}))
 
 

@@ -100,7 +100,7 @@ def test_batches_of_any_size_give_every_row_once(tmp_path, monkeypatch, write):
     stream = open_stream(tmp_path / "x")
     pieces = [pickle.loads(pickle.dumps(piece))() for piece in stream.pieces()]
     for tables in (list(stream.blocks()), pieces):
-        assert 1 < len(tables) < 30
+        assert 1 < len(tables) < 60
         assert_array_equal(np.concatenate([table.values for table in tables]), X)
         names = np.concatenate([table.row_names for table in tables])
         assert_array_equal(names.astype(int), FRAMES["named range"].index)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import mmap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import cast
 
@@ -39,12 +40,16 @@ def rows_between(
     batches: Iterable[pa.RecordBatch], first: int, start: int, stop: int, step: int
 ) -> Iterator[pl.DataFrame]:
     """Rows `start` to `stop` of batches that begin at row `first`."""
+    pa.default_memory_pool().release_unused()
     for batch in batches:
-        end = min(stop - first, batch.num_rows)
-        for row in range(max(start - first, 0), end, step):
-            yield _frame(batch.slice(row, min(step, end - row)))
+        # Equal parts, so that no short one keeps this batch in memory beside the next.
+        begin, end = max(start - first, 0), min(stop - first, batch.num_rows)
+        edges = np.linspace(begin, end, max(math.ceil((end - begin) / step), 0) + 1).round()
+        for row, next_row in pairwise(edges.astype(int).tolist()):
+            yield _frame(batch[row:next_row])
         first += batch.num_rows
         del batch
+        pa.default_memory_pool().release_unused()
         if first >= stop:
             return
 
@@ -63,8 +68,9 @@ class _Rows:
     def __call__(self, start: int, stop: int, step: int) -> Iterator[pl.DataFrame]:
         data, first = _mapped(self.stored), int(self.starts.searchsorted(start, "right")) - 1
         for frame in rows_between(_batches(data, first), self.starts[first], start, stop, step):
-            yield frame
             _release(data)
+            yield frame
+            del frame
 
 
 def _mapped(stored: Path | bytes) -> mmap.mmap | bytes:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -25,13 +26,14 @@ from eigenlens.io.sheet import (
     Sheet,
     check_finite,
     column_names,
+    take_columns,
 )
 from eigenlens.io.text.cells import column_kinds, read_features
 from eigenlens.io.text.numbers import find_decimal
 
 # Gives the rows from start to stop, as frames of any height up to about `step`.
 Batches = Callable[[int, int, int], Iterator[pl.DataFrame]]
-BLOCKS_AT_ONCE = 4  # where a file is costly to enter, this many blocks are read for each entry
+BLOCKS_AT_ONCE = 6  # where a file is costly to enter, this many blocks are read for each entry
 _FIRST_ROWS = 100  # enough to learn how long the vectors are
 
 
@@ -57,34 +59,37 @@ class FrameSheet(Sheet):
             first = nested.unnested(next(rows(0, min(n_rows, _FIRST_ROWS), _FIRST_ROWS)))
             width = first.width + sum(nested.vector_lengths(first).values())
             limits.check_columns(width, origin)
-            self._step = limits.rows_per_block(width)
+            self._step = limits.rows_per_block(2 * width)  # these libraries need room too
             top = pl.concat(rows(0, min(n_rows, self._step, SAMPLE_ROWS), self._step))
+            top = top.reverse().reverse()  # a copy, which lets go of the batch that it came from
         saved = SavedFrame(pandas_metadata, top.schema, self.n_rows) if pandas_metadata else None
         if saved:
             self.named, self.attached = saved.named, saved.attached
-        self._columns = _Columns(origin, saved)
-        if nested.is_nested(top):
-            unspread = nested.unnested(saved(top, 0) if saved else top)
-            lengths = nested.vector_lengths(unspread)
-            self._columns = replace(self._columns, lengths=lengths)
-            stops = accumulate(lengths.get(name, 1) for name in unspread.columns)
-            self.vectors = [
-                (name, stop - lengths[name], stop)
-                for name, stop in zip(unspread.columns, stops, strict=True)
-                if name in lengths
-            ]
-        self._top = top = self._columns.plain(top, 0)
+        top = saved(top, 0) if saved else top
+        is_nested = nested.is_nested(top)
+        top = nested.unnested(top) if is_nested else top
+        lengths = nested.vector_lengths(top) if is_nested else None
+        self._columns = _Columns(origin, saved, lengths)
+        self._top = self._columns.spread(top, 0)
 
-        own = top.width - self.attached
-        self.names = distinct([*column_names(top.columns[:own]), *top.columns[own:]])
+        names: list[str] = []
+        vectors = []
+        for name in top.columns:
+            if lengths and name in lengths:
+                vectors.append((name, len(names), len(names) + lengths[name]))
+                names += [f"{name}_{i}" for i in range(lengths[name])]
+            else:
+                names.append(name)
+        own = len(names) - self.attached
+        self.names, self.vectors = distinct([*column_names(names[:own]), *names[own:]]), vectors
         self.index = own if self.attached else None
         self.sampled_whole = top.height == self.n_rows
-        self.kinds = [_kind(column, origin) for column in top.get_columns()]
+        self.kinds = [_kind(column, origin) for column in self._top]
         if "number" not in self.kinds[:own]:  # a table of yes and no is one of ones and zeros
-            self.kinds = ["number" if dtype == pl.Boolean else "text" for dtype in top.dtypes]
+            self.kinds = ["number" if _is_boolean(column) else "text" for column in self._top]
 
     def sample(self, column: int) -> np.ndarray:
-        return _carried(self._top.to_series(column))
+        return _carried(self._top[column])
 
     def blocks(self, selection: Selection) -> Iterator[Block]:
         part = self._part(selection, 0, self.n_rows)
@@ -123,19 +128,40 @@ def _regrouped(frames: Iterator[pl.DataFrame], step: int) -> Iterator[pl.DataFra
         yield pl.concat(waiting)
 
 
+class _Element(NamedTuple):
+    """One of the columns that a column of vectors stands for."""
+
+    vectors: np.ndarray
+    position: int
+
+
+def _series(column: pl.Series | _Element) -> pl.Series:
+    if isinstance(column, _Element):
+        return pl.Series(column.vectors[:, column.position])
+    return column
+
+
 @dataclass(frozen=True)
 class _Columns:
     """How the stored columns become the sheet's, as the first rows have settled."""
 
     origin: str
     saved: SavedFrame | None
-    lengths: dict[str, int] | None = None  # of the vectors, if any column is nested
+    lengths: dict[str, int] | None  # of the vectors, if any column is nested
 
-    def plain(self, frame: pl.DataFrame, start: int) -> pl.DataFrame:
+    def of(self, frame: pl.DataFrame, start: int) -> list[pl.Series | _Element]:
         frame = self.saved(frame, start) if self.saved else frame
-        if self.lengths is None:
-            return frame
-        return nested.spread(nested.unnested(frame), self.lengths, partial(self.place, start))
+        return self.spread(frame if self.lengths is None else nested.unnested(frame), start)
+
+    def spread(self, frame: pl.DataFrame, start: int) -> list[pl.Series | _Element]:
+        columns: list[pl.Series | _Element] = []
+        for column in frame.get_columns():
+            if length := self.lengths and self.lengths.get(column.name):
+                vectors = nested.vector_matrix(column, length, partial(self.place, start))
+                columns += (_Element(vectors, i) for i in range(length))
+            else:
+                columns.append(column)
+        return columns
 
     def place(self, start: int, row: int) -> str:
         return f"{self.origin}, row {start + row + 1}"
@@ -155,10 +181,15 @@ class _Part:
         frame = self.rows
         if not isinstance(frame, pl.DataFrame):
             frame = pl.concat(frame(self.start, self.stop, self.stop - self.start))
-        columns = self.columns.plain(frame, self.start).get_columns()
-        features = self.selection.features
-        numbers = [self._numbers(columns[i], self.names[i]) for i in features]
-        values = _matrix(numbers, frame.height)
+        columns, features = self.columns.of(frame, self.start), self.selection.features
+        runs = []  # the features of each vector column, and those between them
+        for _, run in groupby(features, lambda i: id(getattr(columns[i], "vectors", None))):
+            chosen = [(self.names[i], columns[i]) for i in run]
+            if elements := [column for _, column in chosen if isinstance(column, _Element)]:
+                runs.append(take_columns(elements[0].vectors, [e.position for e in elements]))
+            else:
+                runs.append(_matrix([self._numbers(_series(c), name) for name, c in chosen]))
+        values = runs[0] if len(runs) == 1 else np.hstack(runs or [np.empty((frame.height, 0))])
         check_finite(values, lambda column: self.names[features[column]], self._place)
         return Block(
             values,
@@ -181,18 +212,19 @@ class _Part:
         return pl.Series(column.name, parsed.values.ravel())
 
 
-def _matrix(columns: Sequence[pl.Series], n_rows: int) -> np.ndarray:
+def _matrix(columns: Sequence[pl.Series]) -> np.ndarray:
     frame = pl.DataFrame(columns)
     types = set(frame.dtypes)
-    is_narrow = len(types) == 1 and types <= {pl.UInt8, pl.Int8, pl.UInt16, pl.Int16, pl.Int32}
+    is_narrow = len(types) == 1 and types <= nested.NARROW
     if types != {pl.Float32} and types != {pl.Float64}:
         keep_type = is_narrow and not any(frame.null_count().row(0))
         frame = frame if keep_type else frame.cast(pl.Float64)
-    # Writable, so that it is never a view of a mapped file.
-    return frame.to_numpy(writable=True) if columns else np.empty((n_rows, 0))
+    return frame.to_numpy(writable=True)  # so that it is never a view of a mapped file
 
 
-def _kind(column: pl.Series, origin: str) -> Kind:
+def _kind(column: pl.Series | _Element, origin: str) -> Kind:
+    if isinstance(column, _Element):
+        return "number"
     dtype = column.dtype
     if dtype == pl.String:  # perhaps numbers that one stray word has turned into text
         kind = column_kinds(column, 1, find_decimal(column, ".", origin))[0]
@@ -201,7 +233,12 @@ def _kind(column: pl.Series, origin: str) -> Kind:
     return "number" if dtype.is_numeric() or dtype == pl.Null else "text"
 
 
-def _carried(column: pl.Series) -> np.ndarray:
+def _is_boolean(column: pl.Series | _Element) -> bool:
+    return isinstance(column, pl.Series) and column.dtype == pl.Boolean
+
+
+def _carried(cells: pl.Series | _Element) -> np.ndarray:
+    column = _series(cells)
     dtype = column.dtype
     if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128) and not column.has_nulls():
         return typed(column.to_numpy())

@@ -30,7 +30,9 @@ def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Shee
     matrix = mmread(io.BytesIO(data), spmatrix=False)
     del data
     gene_file, barcode_file = tenx_names(source.path) if source.path else (None, None)
-    barcodes = barcode_file and [f[0] for f in _fields(barcode_file, n_columns, "columns", options)]
+    barcodes = None
+    if barcode_file is not None:
+        barcodes = [cell[0] for cell in _fields(barcode_file, n_columns, "columns", options)]
     if gene_file is None:
         return MatrixSheet(source.name, checked_matrix(matrix, source.name), names=barcodes)
     genes = _fields(gene_file, n_rows, "rows", options)  # an id, then perhaps a symbol and a type

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 
+import numpy as np
 import polars as pl
 
 from eigenlens.core.names import distinct, quoted
 from eigenlens.errors import InputError
 
+NARROW = {pl.UInt8, pl.Int8, pl.UInt16, pl.Int16, pl.Int32}  # kept as they are in a matrix
 _USUAL_SHARE = 0.9  # of one length, for lists to be vectors and any other length a mistake
 
 
@@ -64,23 +66,19 @@ def vector_lengths(frame: pl.DataFrame) -> dict[str, int]:
     return found
 
 
-def spread(
-    frame: pl.DataFrame, lengths: Mapping[str, int], place: Callable[[int], str]
-) -> pl.DataFrame:
-    """An `unnested` frame with a column for each element of its vectors."""
-    names: list[str] = []
-    columns: list[pl.Series] = []
-    for column in frame:
-        if (length := lengths.get(column.name)) is None:
-            names.append(column.name)
-            columns.append(column)
-            continue
-        if len(odd := (column.list.len() != length).arg_true()):
-            raise InputError(
-                f"{place(odd[0])}, column {quoted(column.name)}: the vector has "
-                f"{len(column[odd[0]]):,} values, where the others have {length:,}. Correct it."
-            )
-        fields = [f"{column.name}_{i}" for i in range(length)]
-        names += fields
-        columns += column.list.to_struct(fields=fields).struct.unnest().get_columns()
-    return pl.DataFrame(dict(zip(distinct(names), columns, strict=True)))
+def vector_matrix(column: pl.Series, length: int, place: Callable[[int], str]) -> np.ndarray:
+    """A row for each vector, of gaps where there is none. The values are not rearranged."""
+    if len(odd := (column.list.len() != length).arg_true()):
+        raise InputError(
+            f"{place(odd[0])}, column {quoted(column.name)}: the vector has length "
+            f"{len(column[odd[0]]):,}, where the others have {length:,}. Correct it."
+        )
+    elements = column.drop_nulls().explode(empty_as_null=False)
+    if elements.dtype != pl.Float32 and (elements.has_nulls() or elements.dtype not in NARROW):
+        elements = elements.cast(pl.Float64)
+    matrix = elements.to_numpy(writable=True).reshape(-1, length)
+    if not column.has_nulls():
+        return matrix
+    with_gaps = np.full((len(column), length), np.nan, np.result_type(matrix.dtype, np.float32))
+    with_gaps[column.is_not_null().to_numpy()] = matrix
+    return with_gaps

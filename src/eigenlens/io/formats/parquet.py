@@ -44,7 +44,7 @@ def _batches(stored: Path | bytes, n_columns: int) -> Batches:
         groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
     largest = max(groups, key=lambda group: group.total_byte_size)
     chunk = max(largest.column(i).total_compressed_size for i in range(largest.num_columns))
-    if at_once := 2 * limits.BLOCK_BYTES // chunk:
+    if at_once := limits.BLOCK_BYTES // chunk:
         return _ByColumns(stored, n_columns, at_once)
     return _ByPages(stored, np.cumsum([0, *(group.num_rows for group in groups)]))
 
@@ -87,6 +87,5 @@ class _ByPages:
 
         first = int(self.starts.searchsorted(start, "right")) - 1
         with _pages(self.stored) as file:
-            # Decoding a list takes several times its size, so these batches are small.
-            batches = file.iter_batches(step // 4 + 1, range(first, file.num_row_groups))
+            batches = file.iter_batches(step, range(first, file.num_row_groups), use_threads=False)
             yield from rows_between(batches, self.starts[first], start, stop, step)
