@@ -69,11 +69,7 @@ def _without_outliers(source: Source, settings: Settings) -> Resident:
             f"{option('robust', True)} compares rows with one another, so it needs all of them in "
             "memory. Fit a sample."
         )
-    whole: Source = source
-    if _needs_filling(source, settings):
-        whole = _whole(source, _fit_all(source, replace(settings, n_components=None), None)[0])
-    assert isinstance(whole, Resident)
-    weights = robust_weights(whole, settings) * (1.0 if source.weights is None else source.weights)
+    weights = robust_weights(source, settings) * (1.0 if source.weights is None else source.weights)
     return resident(source.values, weights, settings.feature_names)
 
 
