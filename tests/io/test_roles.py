@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
 from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError
-from eigenlens.io import ReadOptions, read, read_table
+from eigenlens.io import ReadOptions, open_stream, read, read_table
 
 A = [0.5, 1.5, 0.25, 4.0, 2.5, 1.0, 3.5, 2.0]
 COUNTS = [3, 17, 4, 9, 3, 12, 40, 7]
@@ -196,3 +198,185 @@ def test_a_transposed_model_takes_either_orientation(saved):
     for text in (",new\nq,9\np,8\n", ",p,q\nnew,8,9\n"):
         table = read_table(saved(text), like=layout)
         assert (table.values.tolist(), table.row_names[0]) == ([[8, 9]], "new")
+
+
+def passengers(n=120):
+    """In the form of a famous competition, with invented contents."""
+    random = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "PassengerId": range(1, n + 1),
+            "Rescued": random.integers(0, 2, n),
+            "Name": [f"Person {i}, Mr" for i in range(n)],
+            "Sex": random.choice(["male", "female"], n),
+            "Age": random.integers(1, 80, n),
+            "Ticket": [f"PC {i * 4 // 5}" for i in range(n)],
+            "Boarded": random.choice(["2024-01-01", "2024-01-02"], n),
+            "Comment": random.choice(["fine", "late"], n),
+            "Port": random.choice(["S", "C", "Q"], n),
+        }
+    )
+
+
+@pytest.mark.parametrize("as_files", [False, True])
+def test_the_label_is_the_column_that_the_test_data_lacks(saved, as_files):
+    def roles(train, test):
+        if as_files:
+            train = saved(train.to_csv(index=False), "train.csv")
+            test = saved(test.to_csv(index=False), "test.csv")
+        schema = open_stream(train, test=test).head.schema
+        return schema.label, schema.features, schema.categorical
+
+    train = passengers()
+    expected = ("Rescued", ("Age",), ("Sex", "Port"))
+    assert roles(train, train.drop(columns="Rescued")) == expected
+    assert roles(train, train.drop(columns=["Rescued", "Name", "PassengerId"])) == expected
+    assert roles(train, train.assign(Rescued=np.nan) if as_files else train.iloc[:, 2:]) == expected
+    assert roles(train, train.drop(columns="Port"))[0] == "Port"
+    assert roles(train, train)[0] is None
+    assert roles(train, train.rename(columns={"Age": "Years"}))[0] is None
+
+    train = train.rename(columns={"Port": "Class"})
+    assert roles(train, train.drop(columns="Rescued"))[0] == "Rescued"
+    with pytest.raises(InputError, match=r"lacks 'Rescued', 'Age'.*label=.*drop="):
+        roles(train, train.drop(columns=["Rescued", "Age"]))
+    train = train.rename(columns={"Rescued": "target"})
+    assert roles(train, train.drop(columns=["target", "Sex"])) == ("target", ("Age",), ("Class",))
+
+
+def test_no_category_is_taken_for_the_label_by_chance():
+    assert read(passengers()).label is None
+    assert read(passengers().rename(columns={"Rescued": "Survived"})).label == "Survived"
+    answers = np.random.default_rng(0).choice(["yes", "no", "at times"], (60, 35))
+    survey = pd.DataFrame(answers).add_prefix("q").rename(columns={"q3": "Status"})
+    table = read(survey)
+    assert (table.label, table.values.shape, len(table.schema.categorical)) == (None, (60, 0), 35)
+    assert read(survey.assign(age=np.arange(60) % 37 + 20)).label is None
+    assert read(survey[["q0"]].assign(a=np.linspace(0, 1, 60))).label == "q0"
+
+
+def test_which_columns_are_categorical():
+    frame = passengers().assign(Deck=[1.0, 2.0, np.nan] * 40, label=[0, 1] * 60)
+    frame["label_text"] = frame.label.map({0: "no", 1: "yes"})
+    assert read(frame).schema.categorical == ("Sex", "Port")
+    assert read(frame, annotate="Sex").schema.categorical == ("Port",)
+    table = read(frame, encode=["Deck", 4])
+    assert set(table.schema.categorical) == {"Sex", "Deck"}
+    assert "Deck" not in table.features
+    assert table.annotations["Deck"][:3].tolist() == ["1", "2", None]
+
+
+def test_new_data_has_the_same_levels_from_any_source(saved, tmp_path):
+    frame = pd.DataFrame({"Deck No": [1.0, 2.0, np.nan] * 4, "a": np.linspace(0, 1, 12)})
+    schema = read(saved(frame.to_csv(index=False), "train.csv"), encode="Deck No").schema
+    new = pd.DataFrame({"a": [0.5], "deck_no": [2]})
+    pl.from_dict(new.to_dict("list")).write_parquet(tmp_path / "new.parquet")
+    for source in (new, saved("a,deck no\n0.5,2.0\n"), tmp_path / "new.parquet", [[2, 0.5]]):
+        table = read_table(source, like=schema)
+        assert (table.values.tolist(), table.annotations["Deck No"].tolist()) == ([[0.5]], ["2"])
+    with pytest.raises(InputError, match=r"lacks 1 of the 2 columns.*'Deck No'"):
+        read_table(new[["a"]], like=schema)
+
+
+def test_a_plain_array_is_not_copied(trained):
+    values = np.ones((3, 2))
+    assert read_table(values, like=trained).values is values
+    with pytest.raises(InputError, match="row 1, column 'b c'"):
+        read_table(np.array([[1, np.inf]]), like=trained)
+
+
+@pytest.mark.parametrize(
+    ("columns", "features"),
+    [
+        ({"Year": [2000, 2005] * 4}, ()),
+        ({"Month": [5, 6] * 4, "Day": COUNTS}, ()),
+        ({"group": [1, 2] * 4, "batch": [1, 1, 2, 3] * 2}, ()),
+        ({"__no_feature": COUNTS}, ()),
+        ({"year": COUNTS, "day": COUNTS}, ("year", "day")),
+        ({"YearBuilt": [1950, 1999] * 4, "years": [2000] * 8}, ("YearBuilt", "years")),
+        ({"month": A, "group": A, "outcome": COUNTS}, ("month", "group", "outcome")),
+        ({"sex": [1, 2] * 4, "length": COUNTS, "end": COUNTS}, ("sex", "length", "end")),
+    ],
+)
+def test_numbers_that_measure_nothing_stay_out(saved, columns, features):
+    assert read(saved(text_of({"a": A, **columns}))).features == ("a", *features)
+
+
+def test_a_pedigree_is_no_genotype(saved):
+    pedigree = {"FID": "aabbccdd", "IID": range(8), "PAT": [0] * 8, "MAT": [0] * 8}
+    table = read(
+        saved(
+            text_of(
+                pedigree
+                | {"SEX": [1, 2] * 4, "PHENOTYPE": [1, 1, 2, 2] * 2, "rs1_A": [0, 1, 2, 1] * 2}
+            )
+        )
+    )
+    assert (table.features, table.label, table.row_name) == (("rs1_A",), "PHENOTYPE", "IID")
+    assert table.schema.categorical == ()
+
+
+def test_numbers_beside_vectors_and_spectra_describe_the_rows():
+    values = np.random.default_rng(0).normal(size=(8, 30))
+    frame = pl.DataFrame({"tokens": COUNTS, "e": values})
+    table = read(frame)
+    assert_array_equal(table.values, values)
+    assert (table.schema.vector_columns, table.schema.variables) == ((("e", 0, 30),), "vector")
+    kept = read(frame, keep="tokens").schema
+    assert (kept.vector_columns, kept.variables) == ((("e", 1, 31),), "unknown")
+    assert len(read(pl.DataFrame({"a": A, "b": A, "c": A, "xy": values[:, :2]})).features) == 5
+
+    spectra = pd.DataFrame(values, columns=range(900, 960, 2)).assign(fat=A)
+    assert (len(read(spectra).features), list(read(spectra).annotations)) == (30, ["fat"])
+    assert len(read(pd.DataFrame(values).add_prefix("q").assign(age=A)).features) == 31
+
+
+def test_classes_in_front_of_a_file_with_no_header(saved):
+    random = np.random.default_rng(0)
+    pixels = np.c_[np.arange(30) % 3, random.integers(0, 256, (30, 256))]
+    sorted_rows = np.c_[np.repeat([1, 2, 3], 10), random.normal(size=(30, 4))]
+    ratings = random.integers(1, 6, (30, 257))
+    for values, has_label in ((pixels, True), (sorted_rows, True), (ratings, False)):
+        table = read(saved(pd.DataFrame(values).to_csv(index=False, header=False)))
+        assert_array_equal(table.values, values[:, int(has_label) :])
+        assert read(values).labels is None
+
+
+@pytest.mark.parametrize(
+    ("name", "ids", "is_grouped"),
+    [
+        ("patient_id", [7, 9, 7, 9, 3, 3, 4, 4], True),
+        ("subject", ["s7", "s9", "s7", "s9", "s3", "s3", "s4", "s4"], True),
+        ("Participant", ["Al", "Bo", "Al", "Bo", "Cy", "Cy", "Di", "Di"], True),
+        ("id", [7, 9, 7, 9, 3, 3, 4, 4], True),
+        ("patient_id", range(8), False),
+        ("patient_id", [1] * 8, False),
+        ("store_id", [7, 9, 7, 9, 3, 3, 4, 4], False),
+        ("subject", ["art", "law"] * 4, False),
+    ],
+)
+def test_rows_of_one_subject_are_a_group(saved, name, ids, is_grouped):
+    path = saved(text_of({"row": range(8), name: ids, "a": A}))
+    table = read(path)
+    assert any(note.kind == "groups" for note in table.notes) == is_grouped
+    if is_grouped:
+        assert (table.groups.tolist(), table.label) == ([0, 1, 0, 1, 2, 2, 3, 3], None)
+    assert (table.groups is not None) == is_grouped
+    assert read(path, groups="none").groups is None
+
+
+def test_groups_that_are_asked_for(saved):
+    table = read(saved("1,0.5\n2,0.7\n1,0.1\n,0.2\n,0.3\n"), groups=1)
+    assert (table.features, table.groups.tolist()) == (("x2",), [0, 1, 0, 2, 3])
+
+
+def test_a_subject_who_comes_back_in_a_later_block(saved, small_blocks):
+    table = read(saved(text_of({"patient": [*range(2000), *range(2000)], "a": A * 500})))
+    assert_array_equal(table.groups, np.arange(4000) % 2000)
+    assert "groups" in [note.kind for note in table.notes]
+
+
+@pytest.mark.parametrize(("given", "meant"), [("lable", "label"), ("sep", "separator")])
+def test_an_unknown_keyword_gets_the_nearest(given, meant):
+    with pytest.raises(InputError, match=f"Did you mean '{meant}'"):
+        read(np.eye(2), **{given: 1})

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,6 +25,74 @@ _DATE = re.compile(
 )
 # From 1954 to 2064 as a spreadsheet counts days; 19000101 and its like; Unix seconds and finer.
 _DATE_RANGES = ((20_000, 60_000), (1.8e7, 2.2e7), (1e8, 1e19))
+
+
+@dataclass(frozen=True)
+class ColumnTypes:
+    """Some of a sheet's columns, sorted by what they are. Each list is in the sheet's order."""
+
+    ids: list[int]
+    worded: list[int]  # the others whose names may tell more
+    texts: list[int]
+    categories: list[int]  # among the texts
+    measurements: list[int]
+
+    @classmethod
+    def of(cls, sheet: Sheet, columns: Sequence[int]) -> ColumnTypes:
+        plain = _plain_numbers(sheet, columns)
+        others = [i for i in columns if i not in plain]
+        ids = [i for i in others if is_id(sheet, i)]
+        worded = sorted(set(others) - set(ids))
+        bookkeeping = _bookkeeping_columns(sheet, worded)
+        texts = [i for i in worded if sheet.kinds[i] == "text" and i not in bookkeeping]
+        apart = {
+            *ids,
+            *bookkeeping,
+            *named_label(sheet, worded),
+            *_class_columns(sheet, worded),
+            *_calendar_columns(sheet, worded),
+        }
+        return cls(
+            ids,
+            worded,
+            texts,
+            [i for i in texts if _is_categorical(sheet, i)],
+            [i for i in columns if sheet.kinds[i] != "text" and i not in apart],
+        )
+
+
+def _plain_numbers(sheet: Sheet, columns: Sequence[int]) -> set[int]:
+    """The columns whose names say nothing of their role: pixels, genes, parts of a vector."""
+    n_own, names = len(sheet.names) - sheet.attached, sheet.names
+    numbers = [i for i in columns if sheet.kinds[i] != "text" and i < n_own and i != sheet.index]
+    if not sheet.named or sheet.image_shape:
+        return set(numbers)
+    if sheet.variables != "unknown" and not sheet.variables_in_rows:  # a gene may be called "Sid"
+        words = (*vocabulary.LABELS, "group", "batch")
+        return {
+            i
+            for i in numbers
+            if names[i].lower() not in words and not names[i].startswith(("__", "N_"))
+        }
+    # Trying the whole vocabulary on each of thousands of numbered names would take a while.
+    is_wide = len(names) > _MOST_LEVELS
+    numbered = {
+        i for i in numbers if is_wide and i and names[i][-1].isdigit() and i not in sheet.nameless
+    }
+    return numbered | {i for _, first, stop in sheet.vectors for i in range(first, stop)}
+
+
+def named_label(sheet: Sheet, columns: Sequence[int]) -> list[int]:
+    """The columns called `label`, `class` or the like, the surest first."""
+    found = [i for i in columns if sheet.names[i].lower() in vocabulary.LABELS]
+    return sorted(found, key=lambda i: vocabulary.LABELS.index(sheet.names[i].lower()))
+
+
+def _class_columns(sheet: Sheet, columns: Sequence[int]) -> list[int]:
+    """The numbers that sort the rows into classes or batches."""
+    patterns = (vocabulary.LIKELY_LABEL, vocabulary.DESIGN)
+    named = (i for i in columns if any(pattern.fullmatch(sheet.names[i]) for pattern in patterns))
+    return [i for i in named if has_class_numbers(sheet, i)]
 
 
 def known_values(sheet: Sheet, column: int) -> np.ndarray:
@@ -60,7 +129,10 @@ def is_id(sheet: Sheet, column: int) -> bool:
         return False
     if has_id_name or counts_rows(known, at_least=3):
         return has_id_name or not is_r_index or known[0] == 1
-    return is_counter and column == 0 and len(known) >= 8 and bool((np.diff(known) > 0).all())
+    if not is_counter or len(known) < 8:
+        return False
+    steps = np.diff(known)  # it may skip rows that were left out, or start again in each group
+    return bool((column == 0 and (steps > 0).all()) or (steps == 1).mean() > 0.9)
 
 
 def _are_subjects(name: str, known: np.ndarray) -> bool:
@@ -78,20 +150,20 @@ def counts_rows(values: np.ndarray, at_least: int) -> bool:
     return values[0] in (0, 1) and bool((np.diff(values) == 1).all())
 
 
-def _are_dates(known: np.ndarray) -> bool:
+def are_dates(known: np.ndarray) -> bool:
     return all(_DATE.fullmatch(str(value)) for value in known[:20])
 
 
 def can_name_rows(sheet: Sheet, column: int) -> bool:
     known = known_values(sheet, column)
-    return len(set(known.tolist())) > 0.9 * len(sheet.sample(column)) and not _are_dates(known)
+    return len(set(known.tolist())) > 0.9 * len(sheet.sample(column)) and not are_dates(known)
 
 
-def is_categorical(sheet: Sheet, column: int) -> bool:
+def _is_categorical(sheet: Sheet, column: int) -> bool:
     """Whether a column holds levels that repeat, and not ids, dates or free text."""
     known = known_values(sheet, column)
     levels = Counter(known.tolist())
-    if _are_dates(known) or vocabulary.FREE_TEXT.fullmatch(sheet.names[column]):
+    if are_dates(known) or vocabulary.FREE_TEXT.fullmatch(sheet.names[column]):
         return False
     if len(levels) == 1:  # perhaps the start of a file that is sorted by this column
         return not sheet.sampled_whole or len(sheet.sample(column)) >= SAMPLE_ROWS
@@ -118,7 +190,7 @@ def has_class_numbers(sheet: Sheet, column: int) -> bool:
     return len(np.unique(known)) <= min(len(known) / 2, 2 * _FEW_LEVELS)
 
 
-def calendar_columns(sheet: Sheet, columns: Sequence[int]) -> set[int]:
+def _calendar_columns(sheet: Sheet, columns: Sequence[int]) -> set[int]:
     """The numbers that tell when a row was recorded."""
 
     def called(pattern: re.Pattern[str]) -> list[int]:
@@ -141,7 +213,7 @@ def calendar_columns(sheet: Sheet, columns: Sequence[int]) -> set[int]:
     return {i for i in found if sheet.kinds[i] != "text"}
 
 
-def bookkeeping_columns(sheet: Sheet, columns: Sequence[int]) -> set[int]:
+def _bookkeeping_columns(sheet: Sheet, columns: Sequence[int]) -> set[int]:
     """The columns that another program adds to its measurements, such as plink's pedigree."""
     found = {i for i in columns if vocabulary.UNASSIGNED.fullmatch(sheet.names[i])}
     names = [name.lower() for name in sheet.names]

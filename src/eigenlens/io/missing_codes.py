@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from eigenlens.core.arrays import Matrix
-from eigenlens.core.names import listed
 from eigenlens.core.schema import MissingCode
 from eigenlens.core.table import Table
 from eigenlens.messages import Note, option
@@ -106,7 +105,7 @@ class Extremes:
             and _is_far(code, float(self.low[i]), float(self.high[i]), is_sure)
             and (is_sure or count < 0.4 * self.n_rows)
             # Among many such numbers, as in a column of losses by the hundred, it is one of them.
-            and kinds[i] <= (1 if code in _ROUND else 4)
+            and kinds[i] <= (4 if is_sure or code % 100 else 1)
         ]
         if code in _ROUND and len(far) < 2:
             return False
@@ -135,15 +134,18 @@ def suspect_extremes(table: Table) -> Extremes | None:
     values, labels = table.values, table.labels
     if not may_hold_codes(table):
         return None
-    is_ordinary = not values.size or (
-        np.fmin.reduce(values, None) > _ORDINARY[0] and np.fmax.reduce(values, None) < _ORDINARY[1]
-    )
-    if is_ordinary and not (
-        labels is not None and labels.dtype.kind in "if" and _is_candidate(labels).any()
-    ):
+    numbers = [values] if labels is None or labels.dtype.kind not in "if" else [values, labels]
+    if all(map(_is_ordinary, numbers)):
         return None
     extremes = Extremes.of(table)
     return extremes if extremes.is_suspect() else None
+
+
+def _is_ordinary(values: np.ndarray) -> bool:
+    low, high = _ORDINARY
+    return (
+        not values.size or low < np.fmin.reduce(values, None) <= np.fmax.reduce(values, None) < high
+    )
 
 
 def may_hold_codes(table: Table) -> bool:
@@ -154,18 +156,13 @@ def may_hold_codes(table: Table) -> bool:
     return not is_bytes or (values.shape[1] < _WIDTH_OF_PIXELS and not schema.image_shape)
 
 
-def code_notes(codes: Sequence[MissingCode]) -> tuple[Note, ...]:
-    numbers = [f"{code.value:.10g}" for code in codes]
-    text = f"{' and '.join(numbers)} {'is' if len(codes) == 1 else 'are'} read as missing"
-    if exceptions := list(dict.fromkeys(name for code in codes for name in code.except_in)):
-        text += (
-            f", except in {listed(exceptions, most=3)}"
-            if len(codes) == 1
-            else " where far outside a column"
-        )
+def code_note(codes: Sequence[MissingCode]) -> Note:
+    numbers = " and ".join(f"{code.value:.10g}" for code in codes)
+    where = ", where far outside a column's other values"
+    text = f"{numbers} {'is' if len(codes) == 1 else 'are'} read as missing"
+    text += where if any(code.except_in for code in codes) else ""
     values = tuple(code.value for code in codes)
-    note = Note("missing code", f"{text}.", option("missing_codes", "none"), codes=values)
-    return (note,) if codes else ()
+    return Note("missing code", f"{text}.", option("missing_codes", "none"), codes=values)
 
 
 def with_gaps(table: Table) -> Table:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 
+import numpy as np
+
 from eigenlens.core.arrays import Data
 from eigenlens.core.names import Column, nearest
 from eigenlens.errors import InputError
@@ -59,7 +61,7 @@ class ReadOptions:
     groups: Column | None = None  # whose rows stay in one fold; False or "none": no groups
 
     def __post_init__(self) -> None:
-        tidy = {
+        tidy: dict[str, object] = {
             "drop": _several(self.drop),
             "keep": _several(self.keep),
             "annotate": _several(self.annotate),
@@ -72,6 +74,8 @@ class ReadOptions:
             "resize": _shape(self.resize, "resize", may_have_colour=False),
             "encode": _encode(self.encode),
         }
+        if isinstance(self.labels, list | tuple):  # whose words are labels, not files
+            tidy["labels"] = np.array(self.labels, dtype=object)
         for name, value in tidy.items():
             object.__setattr__(self, name, value)
 

@@ -9,7 +9,7 @@ from eigenlens.core.kinds import spectral_columns
 from eigenlens.core.names import Column, Finder, listed, nearest, quoted
 from eigenlens.errors import InputError
 from eigenlens.io import column_types, target, vocabulary
-from eigenlens.io.column_types import all_differ, known_values
+from eigenlens.io.column_types import ColumnTypes, all_differ, known_values
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.sheet import Sheet
 from eigenlens.io.target import Lacking
@@ -108,89 +108,53 @@ def assign_the_rest(
     lacking: Callable[[], Lacking] = Lacking,
 ) -> None:
     """Give roles to the columns that have none, and note what was done."""
+    group = roles.groups
+    if group is not None and group not in roles.taken() and not column_types.is_id(sheet, group):
+        roles.annotations.append(group)
     taken, n_own = roles.taken() | sheet.filler, len(sheet.names) - sheet.attached
     free = [i for i in range(len(sheet.names)) if i not in taken]
-    measured = _measured(sheet)
-    in_doubt = [i for i in free if i not in measured]
-    ids = [i for i in in_doubt if i == roles.groups or column_types.is_id(sheet, i)]
-    candidates = sorted(set(in_doubt) - set(ids))
-    bookkeeping = column_types.bookkeeping_columns(sheet, in_doubt)
-    texts = [i for i in candidates if sheet.kinds[i] == "text" and i not in bookkeeping]
-    categories = [i for i in texts if column_types.is_categorical(sheet, i)]
+    types = ColumnTypes.of(sheet, free)
 
     reason = ""
     if roles.label is None and options.label is None:
-        other_text = set(texts) - set(categories)
-        possible = [
-            i for i in candidates if i not in other_text or i in target.named_label(sheet, [i])
-        ]
-        roles.label, reason = _label(sheet, possible, categories, lacking)
+        needs_data = numbers_are_features and "number" not in sheet.kinds
+        roles.label, reason = target.choose_label(sheet, types, lacking, needs_data)
     if roles.row_names is None and options.row_names is None:
-        roles.row_names = _row_names(sheet, ids, [i for i in texts if i != roles.label])
+        roles.row_names = _row_names(sheet, types.ids, [i for i in types.texts if i != roles.label])
     if roles.groups is None and options.groups is None:
-        roles.groups = _groups(sheet, roles, ids)
+        roles.groups = _groups(sheet, roles, types.ids)
 
-    apart = {*ids, *bookkeeping, *_not_measurements(sheet, candidates)}
-    numbers = [i for i in candidates if sheet.kinds[i] != "text" and i not in apart]
-    # Where the columns are samples, a few that are not numbered as the others are still samples.
-    may_be_spectrum = numbers_are_features and not options.transpose and not sheet.transposed
-    if sheet.vectors and len(measured) > len(numbers):
-        apart.update(numbers)  # such as the length of the text that was embedded
-    elif may_be_spectrum and (spectrum := _spectrum(sheet, [i for i in numbers if i < n_own])):
-        apart.update(set(numbers) - spectrum)  # such as the reference values of a calibration
-        roles.is_spectrum = not roles.features
-    for i in free:
-        if i != roles.label and i != roles.row_names:
-            is_feature = numbers_are_features and sheet.kinds[i] != "text" and i not in apart
-            (roles.features if is_feature and i < n_own else roles.annotations).append(i)
+    rest = {*free} - {roles.label, roles.row_names}
+    if numbers_are_features:
+        numbers = [i for i in types.measurements if i in rest and i < n_own]
+        # Where the columns are samples, those that are not numbered as the others are samples too.
+        block = _main_block(sheet, numbers, not options.transpose and not sheet.transposed)
+        roles.is_spectrum = bool(block) and not sheet.vectors and not roles.features
+        roles.features += block or numbers
+    roles.annotations = sorted({*roles.annotations, *rest} - set(roles.features))
     if numbers_are_features and not options.encoded_columns:
-        usable = [i for i in categories if i < n_own and not _repeats_label(sheet, i, roles.label)]
-        roles.categorical += [
-            i for i in usable if i != roles.row_names and i not in lacking().absent
+        roles.categorical = [
+            i
+            for i in types.categories
+            if i in rest and i < n_own
+            if not _repeats_label(sheet, i, roles.label) and i not in lacking().absent
         ]
-        roles.categorical.sort()
-    roles.annotations.sort()
     roles.notes += _notes(sheet, roles, reason)  # which leave out the columns sure to be encoded
     roles.annotations = sorted({*roles.annotations, *roles.categorical})
 
 
-def _measured(sheet: Sheet) -> set[int]:
-    """The columns that are measurements whatever their names: pixels, genes, parts of a vector."""
-    is_declared = sheet.image_shape or (sheet.variables != "unknown" and not sheet.transposed)
-    if (is_declared and not sheet.variables_in_rows) or not sheet.named:
-        return {i for i in sheet.own_columns if sheet.kinds[i] != "text" and i != sheet.index}
-    return {i for _, first, stop in sheet.vectors for i in range(first, stop)}
-
-
-def _spectrum(sheet: Sheet, columns: list[int]) -> set[int]:
-    names = [sheet.names[i] for i in columns]
-    if not names or vocabulary.PIXEL.fullmatch(names[len(names) // 2]):
-        return set()
-    return {columns[i] for i in spectral_columns(names, lambda i: sheet.sample(columns[i]))}
-
-
-def _not_measurements(sheet: Sheet, columns: Sequence[int]) -> set[int]:
-    """The numbers that are labels, parts of the design or dates."""
-    classes = (vocabulary.LIKELY_LABEL, vocabulary.DESIGN)
-    named = [i for i in columns if any(pattern.fullmatch(sheet.names[i]) for pattern in classes)]
-    return {
-        *target.named_label(sheet, columns),
-        *(i for i in named if column_types.has_class_numbers(sheet, i)),
-        *column_types.calendar_columns(sheet, columns),
-    }
-
-
-def _label(
-    sheet: Sheet, columns: list[int], categories: list[int], lacking: Callable[[], Lacking]
-) -> tuple[int | None, str]:
-    """The label, and the reason for it where its name is not one."""
-    named = target.named_label(sheet, columns)
-    # A "class" can be a passenger's, and so in the test file too; a "label" hardly.
-    if named and sheet.names[named[0]].lower() != "class":
-        return named[0], ""
-    if (column := target.only_in_training(sheet, columns, lacking())) is not None:
-        return column, ", which the test data lacks"
-    return named[0] if named else target.likely_label(sheet, columns, categories), ""
+def _main_block(sheet: Sheet, numbers: list[int], may_be_spectrum: bool) -> list[int]:
+    """The vectors or the spectrum, if there is one. Other numbers then only describe the rows."""
+    if sheet.vectors:
+        parts = {i for _, first, stop in sheet.vectors for i in range(first, stop)}
+        block = [i for i in numbers if i in parts]
+        return block if 2 * len(block) > len(numbers) else []
+    names = [sheet.names[i] for i in numbers]
+    if not (may_be_spectrum and sheet.named and names) or sheet.variables != "unknown":
+        return []
+    if vocabulary.PIXEL.fullmatch(names[len(names) // 2]):
+        return []
+    return [numbers[i] for i in spectral_columns(names, lambda i: sheet.sample(numbers[i]))]
 
 
 def _row_names(sheet: Sheet, ids: list[int], texts: list[int]) -> int | None:
@@ -218,12 +182,12 @@ def _groups(sheet: Sheet, roles: Roles, ids: list[int]) -> int | None:
 
 
 def _repeats_label(sheet: Sheet, column: int, label: int | None) -> bool:
-    """Whether a column is the label or spells it out, as `label_text` does, and would leak it."""
-    if label is None or column == label:
-        return column == label
+    """Whether a column spells out the label, as `label_text` does, and would leak it."""
+    if label is None:
+        return False
     names = sheet.names[column].lower(), sheet.names[label].lower()
     is_akin = min(names, key=len) in max(names, key=len) or names[0] in vocabulary.LABELS
-    if not (is_akin or vocabulary.LIKELY_LABEL.fullmatch(names[0]) or names[0] == "alive"):
+    if not (is_akin or vocabulary.LIKELY_LABEL.fullmatch(names[0])):
         return False
     return column_types.are_same_classes(sheet.sample(column), sheet.sample(label))
 

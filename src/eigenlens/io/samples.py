@@ -11,21 +11,20 @@ import numpy as np
 
 from eigenlens.core.arrays import Data
 from eigenlens.core.labels import as_column
-from eigenlens.core.names import Column, Finder, quoted
+from eigenlens.core.names import Column, Finder, listed, quoted
 from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
-from eigenlens.io import column_types
 from eigenlens.io.assembly import Assembly, concatenated
-from eigenlens.io.carried import as_text
+from eigenlens.io.carried import as_text, joined
+from eigenlens.io.column_types import is_id, known_values, named_label
 from eigenlens.io.inputs import reading
 from eigenlens.io.join import Join, Spelling, best_spelling
 from eigenlens.io.opening import open_data, open_sheet
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.paths import expand, is_paths
 from eigenlens.io.roles import Roles, assign_the_rest, requested_roles
-from eigenlens.io.sheet import Sheet
-from eigenlens.io.target import named_label
+from eigenlens.io.sheet import Selection, Sheet
 from eigenlens.messages import Note, option
 
 
@@ -94,6 +93,11 @@ class Descriptions:
         name = self._label_in_samples or _name_of(self._labels)
         asked = requested_roles(sheet, replace(options, label=None), strict=False).taken()
         is_own = name in sheet.names and sheet.names.index(str(name)) not in asked
+        if is_own and self._labels is not None and name != "label":
+            # A Series that was worked out from a feature has that feature's name too.
+            values = known_values(sheet, sheet.names.index(str(name)))
+            labels = as_column(self._labels, "labels", len(self._labels))
+            is_own = set(as_text(values)) <= set(as_text(labels))
         return [str(name)] if is_own and self._trained is None else []
 
     def joins(self, head: Table, source: Data, n_rows: int | None) -> list[Join]:
@@ -102,21 +106,30 @@ class Descriptions:
         if self._labels is None:
             return joins
         labels = self._labels
-        if is_paths(labels) and not isinstance(labels, list | tuple):
-            join = self._join_named_labels(labels, head) or Join(_label_file(labels, n_rows))
-        elif getattr(labels, "ndim", 1) == 2 and hasattr(labels, "columns") and labels.shape[1] > 1:
-            join = self._join_named_labels(labels, head) or _no_names("labels", head)
-        else:
-            join = _join_column(labels, source, head)
+        is_table = hasattr(labels, "columns") and labels.shape[1] > 1
+        join = self._join_named_labels(labels, head) if is_paths(labels) or is_table else None
+        if join is None and is_table:
+            raise _no_names("labels", head)
+        if join is None:
+            join = (
+                Join(_label_file(labels, n_rows))
+                if is_paths(labels)
+                else _join_column(labels, source, head)
+            )
         if n_rows is not None:
             join.check_count(n_rows, head.origin)
         return [*joins, join]
 
     def _join_samples(self, sheet: Sheet, head: Table) -> Join:
         if head.row_names is None:
-            _no_names("samples", head)
+            raise _no_names("samples", head)
         options, trained = self._options, self._trained
-        sheet, key, spelling = _keyed(sheet, options.samples, head)
+        if (keyed := _keyed(sheet, options.samples, head)) is None:
+            raise InputError(
+                f"{sheet.origin} has no column of the names of the rows of {head.origin}, such as "
+                f"{listed(head.row_names[:3].tolist())}. Add one."
+            )
+        sheet, key, spelling = keyed
         is_free = head.labels is None and self._labels is None and trained is None
         encoded = options.encoded_columns if trained is None else trained.categorical
         groups = self._split([options.groups])[0]
@@ -142,10 +155,9 @@ class Descriptions:
                 sheet = _open(source, "labels")
         if sheet is None or len(sheet.names) - len(sheet.filler) < 2:
             return None
-        sheet, key, spelling = _keyed(sheet, source, head)
-        is_key = column_types.is_id(sheet, key) or column_types.can_name_rows(sheet, key)
-        if not is_key and not _matches(sheet, key, head):
+        if (keyed := _keyed(sheet, source, head)) is None:
             return None
+        sheet, key, spelling = keyed
         others = [i for i in sheet.own_columns if i != key]
         asked = Finder(sheet.names).named(str(self._options.label))
         label = asked if asked in others else (named_label(sheet, others) or others[-1:])[0]
@@ -162,8 +174,8 @@ class Descriptions:
         return Join(replace(table, notes=notes), spelling, self._trained is not None)
 
 
-def _no_names(keyword: str, head: Table) -> Join:
-    raise InputError(
+def _no_names(keyword: str, head: Table) -> InputError:
+    return InputError(
         f"{option(keyword)} is joined by name, but {head.origin} has no row names to match. Name "
         f"their column with {option('row_names')}, or give one column of labels in the rows' order."
     )
@@ -183,25 +195,28 @@ def _read(sheet: Sheet, roles: Roles) -> Table:
         return concatenated(map(assembly.table, sheet.blocks(assembly.selection)))
 
 
-def _row_names(head: Table) -> set[str]:
-    return set() if head.row_names is None else set(head.row_names.tolist())
+def _keyed(sheet: Sheet, source: Data, head: Table) -> tuple[Sheet, int, Spelling] | None:
+    """The sheet, its column of names and their spelling; None if it has no such column.
 
-
-def _matches(sheet: Sheet, column: int, head: Table) -> bool:
-    """Whether most of a column's values are row names, and not just a few by chance."""
-    names = as_text(sheet.sample(column), missing="").tolist()
-    return best_spelling(names, _row_names(head))[0] > min(len(names), len(_row_names(head))) / 2
-
-
-def _keyed(sheet: Sheet, source: Data, head: Table) -> tuple[Sheet, int, Spelling]:
-    """The sheet, the column of it that holds the data's row names, and their spelling."""
+    Where no column holds the data's names, the likeliest is given, so that they can be listed.
+    """
+    own = set() if head.row_names is None else set(head.row_names.tolist())
     columns = [i for i in range(len(sheet.names)) if i not in sheet.filler]
     columns.sort(key=lambda i: (i != sheet.index, sheet.names[i] != head.row_name))
-    found, own = {}, _row_names(head)
+    with reading(sheet.origin):
+        blocks = list(sheet.blocks(Selection(carried=columns)))
+    found: dict[int, tuple[int, Spelling]] = {}
     for i in columns:
-        found[i] = best_spelling(as_text(sheet.sample(i), missing="").tolist(), own)
-        if found[i][0] == len(own):
+        values = joined([block.carried[i] for block in blocks])
+        names = as_text(values, missing="").tolist()
+        count, spelling = best_spelling(names, own)
+        can_name = values.dtype.kind != "f" and len(set(names)) > 0.9 * len(names)
+        if can_name or count > len(own) / 2 or is_id(sheet, i):
+            found[i] = count, spelling
+        if count == len(own) and can_name:
             break
+    if not found:
+        return None
     key = max(found, key=lambda i: found[i][0])
     spelling = found[key][1]
     if is_paths(source) and spelling(sheet.names[key]) in map(spelling, own):
@@ -249,7 +264,8 @@ def _join_column(labels: Data, source: Data, head: Table) -> Join:
     in_order = _labels_alone(labels, name, "labels", None)
     if not hasattr(labels, "iloc"):
         return Join(in_order)
-    index, own = labels.index, source.index if hasattr(source, "iloc") else None
+    is_frame = hasattr(source, "iloc") and not head.schema.transposed
+    index, own = labels.index, source.index if is_frame else None
     has_names, is_default = _has_names(index), np.array_equal(index, np.arange(len(index)))
     if own is not None and index.equals(own):
         return Join(in_order)

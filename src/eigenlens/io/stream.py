@@ -22,7 +22,7 @@ from eigenlens.io.join import Join
 from eigenlens.io.matching import match_roles
 from eigenlens.io.missing_codes import (
     Extremes,
-    code_notes,
+    code_note,
     may_hold_codes,
     suspect_extremes,
     with_gaps,
@@ -128,7 +128,7 @@ class TableStream:
         with reading(self._stored.origin):
             if self._later and self.rereadable:
                 self._stored.look_ahead(self._later)
-            self._sheet, options = oriented(self._stored, options, trained)
+            self._sheet, options = oriented(self._stored, options, trained, test is not None)
             descriptions = Descriptions(self._sheet, options, trained)
             self._assembly = self._assemble(*descriptions.left_to_data(), test)
 
@@ -328,7 +328,7 @@ class _Finish:
     def with_gaps(self, table: Table) -> Table:
         if not self.codes:
             return table
-        notes = (*table.notes, *code_notes(self.codes if self.are_found else ()))
+        notes = (*table.notes, code_note(self.codes)) if self.are_found else table.notes
         schema = replace(table.schema, missing_codes=self.codes)
         return with_gaps(replace(table, schema=schema, notes=notes))
 

@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from eigenlens.core.names import listed
 from eigenlens.core.schema import match_columns
 from eigenlens.errors import InputError
 from eigenlens.io import vocabulary
-from eigenlens.io.column_types import has_class_numbers, known_values
+from eigenlens.io.column_types import (
+    ColumnTypes,
+    are_dates,
+    has_class_numbers,
+    known_values,
+    named_label,
+)
+from eigenlens.io.formats.matrix import MatrixSheet
 from eigenlens.io.sheet import Sheet
 from eigenlens.messages import option
 
+_LEAST_SIDE = 16  # pixels
+_LEAST_CLASS = 10  # rows
 _FEW_CATEGORIES = 3  # among more, one called "type" or "status" is no likelier than the rest
 
 
@@ -43,14 +55,32 @@ class Lacking:
         )
 
 
-def named_label(sheet: Sheet, columns: Sequence[int]) -> list[int]:
-    """The columns called `label`, `class` or the like, the surest first."""
-    found = [i for i in columns if sheet.names[i].lower() in vocabulary.LABELS]
-    return sorted(found, key=lambda i: vocabulary.LABELS.index(sheet.names[i].lower()))
+def choose_label(
+    sheet: Sheet, types: ColumnTypes, lacking: Callable[[], Lacking], needs_categories: bool
+) -> tuple[int | None, str]:
+    """The label, and the reason for it where its name is not one.
+
+    With `needs_categories`, they are all the data there is, so only a name makes one the label.
+    """
+    named = named_label(sheet, types.worded)
+    # A "class" can be a passenger's, and so in the test file too; a "label" hardly.
+    if named and sheet.names[named[0]].lower() != "class":
+        return named[0], ""
+    if (column := _only_in_training(sheet, types, lacking())) is not None:
+        return column, ", which the test data lacks"
+    if likely := named or list(_by_name(sheet, types)) or _headless_classes(sheet, types):
+        return likely[0], ""
+    return None if needs_categories else _only_category(sheet, types), ""
 
 
-def only_in_training(sheet: Sheet, candidates: Sequence[int], lacking: Lacking) -> int | None:
+def _only_in_training(sheet: Sheet, types: ColumnTypes, lacking: Lacking) -> int | None:
     """The one column that the test file lacks or leaves empty."""
+    if not lacking.absent and not lacking.empty:
+        return None
+    repeating = (i for i in types.texts if 2 * len(set(sheet.sample(i))) <= len(sheet.sample(i)))
+    numbers = (i for i in types.worded if sheet.kinds[i] == "number")
+    words = {*types.categories, *(i for i in repeating if not are_dates(known_values(sheet, i)))}
+    candidates = sorted({*words, *numbers, *types.measurements, *named_label(sheet, types.worded)})
     found = [i for i in candidates if i in lacking.absent] or [
         i
         for i in candidates
@@ -73,32 +103,60 @@ def only_in_training(sheet: Sheet, candidates: Sequence[int], lacking: Lacking) 
     return found[0]
 
 
-def likely_label(sheet: Sheet, columns: Sequence[int], categories: Sequence[int]) -> int | None:
-    """A column of classes that its name or its place sets apart from the other `categories`."""
-    for i in columns:
-        if vocabulary.LIKELY_LABEL.fullmatch(sheet.names[i]) and (
-            i in categories or (has_class_numbers(sheet, i) and _varies(sheet, i))
-        ):
-            return i
-    filled = [i for i in categories if len(known_values(sheet, i)) >= len(sheet.sample(i)) / 2]
-    filled = [i for i in filled if _varies(sheet, i, even_later=False)] or filled
-    if len(filled) <= _FEW_CATEGORIES:
-        for i in filled:
-            if vocabulary.VAGUE_LABEL.fullmatch(sheet.names[i]):
-                return i
-    if "number" not in sheet.kinds:  # the categories are then the data
-        return None
-    words = [i for i in filled if not _is_truth(sheet, i)] or filled
+def _filled(sheet: Sheet, columns: Sequence[int]) -> list[int]:
+    """Those that are mostly known; and of those, the ones that vary, if any does."""
+    known = {i: known_values(sheet, i) for i in columns}
+    filled = [i for i in columns if len(known[i]) >= len(sheet.sample(i)) / 2]
+    return [i for i in filled if len(set(known[i].tolist())) > 1] or filled
+
+
+def _by_name(sheet: Sheet, types: ColumnTypes) -> Iterator[int]:
+    """The columns of classes that are named as labels often are."""
+
+    def has_classes(i: int) -> bool:
+        if sheet.kinds[i] == "text":
+            return i in types.categories
+        varies = not sheet.sampled_whole or len(set(known_values(sheet, i).tolist())) > 1
+        return has_class_numbers(sheet, i) and varies
+
+    names = {i: sheet.names[i] for i in types.worded}
+    yield from (i for i in names if vocabulary.LIKELY_LABEL.fullmatch(names[i]) and has_classes(i))
+    categories = _filled(sheet, types.categories)
+    if len(categories) <= _FEW_CATEGORIES:
+        vague = [i for i in names if vocabulary.VAGUE_LABEL.fullmatch(names[i])]
+        yield from (i for i in vague if i in categories)
+        yield from (i for i in vague if vocabulary.DESIGN.fullmatch(names[i]) and has_classes(i))
+
+
+def _headless_classes(sheet: Sheet, types: ColumnTypes) -> list[int]:
+    """The first column of a file with no header, if it is classes in front of other data."""
+    width = len(sheet.names)
+    if sheet.named or isinstance(sheet, MatrixSheet) or types.texts or width < 3:
+        return []
+    if 0 not in types.measurements or not has_class_numbers(sheet, 0):
+        return []
+    classes = known_values(sheet, 0)
+    side = math.isqrt(width - 1)
+    if side >= _LEAST_SIDE and side * side == width - 1:  # one more than an image's pixels
+        line = [known_values(sheet, 1 + side * (side // 2) + i) for i in range(side)]
+        brightest = max(
+            (pixels.max(initial=0) for pixels in line if pixels.dtype.kind == "i"), default=0
+        )
+        return [0] if np.ptp(classes) and classes.max() < 100 and 200 < brightest <= 255 else []
+    # Sorted and numbered in turn, in front of measurements that are not.
+    is_sorted = sheet.sampled_whole and classes[0] in (0, 1) and set(np.diff(classes)) == {0, 1}
+    are_large = is_sorted and np.unique(classes, return_counts=True)[1].min() >= _LEAST_CLASS
+    return [0] if are_large and not any(has_class_numbers(sheet, i) for i in (1, 2)) else []
+
+
+def _only_category(sheet: Sheet, types: ColumnTypes) -> int | None:
+    """The one column of categories, or the table's last column where it is one of two."""
+    categories = _filled(sheet, types.categories)
+    words = [i for i in categories if not _is_truth(sheet, i)] or categories
     if len(words) == 1:
         return words[0]
-    texts = sum(kind == "text" for kind in sheet.kinds)
-    is_last = bool(words) and words[-1] == len(sheet.names) - 1
-    return words[-1] if is_last and len(words) == 2 and texts <= _FEW_CATEGORIES else None
-
-
-def _varies(sheet: Sheet, column: int, even_later: bool = True) -> bool:
-    is_open = even_later and not sheet.sampled_whole
-    return is_open or len(set(known_values(sheet, column).tolist())) > 1
+    is_last = len(words) == len(types.texts) == 2 and words[-1] == len(sheet.names) - 1
+    return words[-1] if is_last else None
 
 
 def _is_truth(sheet: Sheet, column: int) -> bool:

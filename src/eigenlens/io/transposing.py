@@ -14,22 +14,22 @@ from eigenlens.errors import InputError
 from eigenlens.io import vocabulary
 from eigenlens.io.assembly import Assembly, concatenated
 from eigenlens.io.carried import as_text
-from eigenlens.io.column_types import known_values
+from eigenlens.io.column_types import known_values, named_label
 from eigenlens.io.formats.matrix import MatrixSheet
 from eigenlens.io.inputs import reading
 from eigenlens.io.matching import has_columns_of
 from eigenlens.io.options import ReadOptions
-from eigenlens.io.roles import Roles, assign_roles
+from eigenlens.io.roles import Roles, assign_roles, requested_roles
 from eigenlens.io.sheet import Sheet, column_names
-from eigenlens.io.target import named_label
 from eigenlens.messages import Note, option
 
+_MOST_DESCRIBED = 20_000  # columns; wider tables are of cells, and hold nothing else
 _LEAST_STEPS = 8  # so many numbers are evenly spaced by design alone
 _MOST_SPREAD = 10  # between the levels of samples; measurements in several units differ by more
 
 
 def oriented(
-    sheet: Sheet, options: ReadOptions, trained: Schema | None
+    sheet: Sheet, options: ReadOptions, trained: Schema | None, is_to_predict: bool = False
 ) -> tuple[Sheet, ReadOptions]:
     """The sheet with its samples in rows, and the options that are left to apply to it."""
     if options.transpose is not None:
@@ -38,7 +38,14 @@ def oriented(
         is_turned = trained.transposed or sheet.variables_in_rows
         turn = is_turned and not has_columns_of(sheet, trained)
     else:
-        turn = sheet.variables_in_rows or _lists_variables(sheet, options)
+        # A label to predict that comes from nowhere else is a column, so the rows are samples.
+        has_label = (
+            is_to_predict
+            and not sheet.subheaders
+            and options.labels is None
+            and options.samples is None
+        )
+        turn = sheet.variables_in_rows or (not has_label and _lists_variables(sheet, options))
     if not turn:
         return sheet, options
     turned = _transposed(sheet, options)
@@ -61,13 +68,21 @@ def _lists_variables(sheet: Sheet, options: ReadOptions) -> bool:
         return False
     roles = _roles(sheet, options)
     samples = [sheet.names[i] for i in roles.features]
-    statistics = [i for i in roles.annotations if vocabulary.STATISTIC.fullmatch(sheet.names[i])]
-    if len(samples) < (max(4, len(statistics)) if statistics else 2):
+    if any(map(vocabulary.STATISTIC.fullmatch, samples)) or any(
+        map(vocabulary.NUMBERED_FEATURE.fullmatch, samples)
+    ):
+        return False
+    has_statistics = any(vocabulary.STATISTIC.fullmatch(sheet.names[i]) for i in roles.annotations)
+    if len(samples) < (4 if has_statistics else 2):
         return False
     if sum(bool(re.search(r"\d", name)) for name in samples) >= 0.8 * len(samples):  # replicates
         return True
     columns = [known_values(sheet, i) for i in roles.features]
-    if len(samples) < 3 or not all(len(c) and c.dtype.kind in "if" for c in columns):
+    if (
+        has_statistics
+        or len(samples) < 3
+        or not all(len(c) and c.dtype.kind in "if" for c in columns)
+    ):
         return False
     # Samples are all measured alike: all whole or none, and on much the same scale.
     levels = [np.abs(column).mean() for column in columns]
@@ -137,49 +152,41 @@ def _for_turned(sheet: Sheet, options: ReadOptions) -> ReadOptions:
 
 def _roles(sheet: Sheet, options: ReadOptions) -> Roles:
     """The file's columns: its row names name the variables, and its features are the samples."""
-    title = next(iter(_in_file(sheet, [options.row_names])), None)
     own = ReadOptions(
         label=False,
         transpose=True,
         groups=False,
-        row_names=title,
+        row_names=next(iter(_in_file(sheet, [options.row_names])), None),
         drop=_in_file(sheet, options.drop),
-        keep=(kept := _in_file(sheet, options.keep)),
+        keep=_in_file(sheet, options.keep),
         annotate=_in_file(sheet, options.annotate),
     )
-    roles = assign_roles(sheet, own)
-    asked = set(map(Finder(sheet.names).column, kept))
-    if title is None and sheet.index is None and 0 not in {*asked, *roles.dropped}:
-        is_number_axis = (
-            roles.features[:1] == [0]
-            and _is_axis(sheet, 0)
-            and not any(_is_axis(sheet, i) for i in roles.features[1:2])
+    asked, roles = requested_roles(sheet, own, strict=True), assign_roles(sheet, own)
+    title = roles.row_names
+    if asked.row_names is None and sheet.index is None and 0 not in asked.taken():
+        is_axis = (
+            sheet.named and _is_axis(sheet, 0) and not (len(sheet.names) > 1 and _is_axis(sheet, 1))
         )
-        if is_number_axis or _kind_of_rows(sheet, 0) is not None:
-            roles = assign_roles(
-                sheet,
-                replace(
-                    own,
-                    row_names=sheet.names[0],
-                    annotate=[c for c in own.annotate if Finder(sheet.names).column(c) != 0],
-                ),
-            )
-    if roles.row_names is None:
-        roles.row_names = next((i for i in roles.annotations if sheet.kinds[i] == "text"), None)
-    patterns = vocabulary.PROPERTY, vocabulary.STATISTIC
-    has_loci = any(re.fullmatch(r"(?i)chr(om(osome)?)?", name) for name in sheet.names[:20])
-    describing = {
-        i
-        for i in set(roles.features) - asked
-        if any(pattern.fullmatch(sheet.names[i]) for pattern in patterns)
-        or (has_loci and sheet.names[i].lower() in ("start", "end"))
-    }
+        title = 0 if is_axis or _kind_of_rows(sheet, 0) is not None else title
+    if title is None:
+        title = next((i for i in roles.annotations if sheet.kinds[i] == "text"), None)
+    samples = [i for i in roles.features if i != title]
     # Under any other first column, a "length" may be what was measured.
-    if roles.row_names is not None and _kind_of_rows(sheet, roles.row_names) is not None:
-        roles.features = [i for i in roles.features if i not in describing]
-        roles.annotations += describing
-    roles.annotations = sorted(set(roles.annotations) - {roles.row_names})
-    return roles
+    if title is not None and _kind_of_rows(sheet, title) is not None:
+        describing = _describing(sheet) - set(asked.features)
+        measured = [i for i in samples if i not in describing]
+        samples = measured if len(measured) > 1 else samples
+    others = set(range(len(sheet.names))) - {title, *samples} - sheet.filler
+    return Roles(samples, row_names=title, annotations=sorted(others))
+
+
+def _describing(sheet: Sheet) -> set[int]:
+    """The columns that tell of each gene or probe, such as its length or a p-value."""
+    found: set[int] = set()
+    for sure, doubtful in vocabulary.DESCRIBING if len(sheet.names) <= _MOST_DESCRIBED else ():
+        if columns := {i for i, name in enumerate(sheet.names) if sure.fullmatch(name)}:
+            found |= columns | {i for i, name in enumerate(sheet.names) if doubtful.fullmatch(name)}
+    return found
 
 
 def _transposed(sheet: Sheet, options: ReadOptions) -> Sheet:
@@ -208,14 +215,27 @@ def _transposed(sheet: Sheet, options: ReadOptions) -> Sheet:
         turned.attach({"": np.array([sheet.names[i] for i in samples], dtype=object)})
         turned.index = len(turned.names) - 1
     for row in sheet.subheaders:
-        cells = np.array([row[i] or None for i in samples], dtype=object)
-        turned.attach({(title is not None and row[title]) or "group": cells})
+        turned.attach(
+            {
+                (title is not None and row[title]) or "group": _typed(
+                    [row[i] for i in samples], sheet
+                )
+            }
+        )
     if (label := _own(sheet, [options.label])) and Finder(turned.names).column(label[0]) is None:
         raise InputError(
             f"{option('label', label[0])}: {quoted(label[0])} is a column of {sheet.origin}, whose "
             f"columns are the samples. Name one of its rows, or give {option('samples')}."
         )
-    if left_out := [sheet.names[i] for i in sorted(roles.annotations + roles.dropped)]:
+    if left_out := [sheet.names[i] for i in roles.annotations]:
         text = f"Left out of the samples: {listed(left_out)}."
         turned.notes += (Note("dropped", text, option("keep"), columns=tuple(left_out)),)
     return turned
+
+
+def _typed(cells: list[str], sheet: Sheet) -> np.ndarray:
+    import polars as pl
+
+    from eigenlens.io.text.cells import read_sample
+
+    return read_sample(pl.Series(cells, dtype=pl.String), sheet.decimal)

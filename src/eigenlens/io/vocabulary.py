@@ -15,12 +15,14 @@ def _any_case(pattern: str) -> re.Pattern[str]:
 LABELS = ("label", "class", "target", "labels")
 LIKELY_LABEL = _any_case(
     r"(class|target|label)[\W_]?(label|name|var(iable)?)s?|species|diagnosis|variety|cultivar|"
-    r"outcome|phenotype|survived|churn(ed)?|attrition|exited|(is[\W_]?)?(fraud|spam)|group|"
+    r"outcome|phenotype|survived|alive|churn(ed)?|attrition|exited|(is[\W_]?)?(fraud|spam)|group|"
     r"cluster|cell[\W_]?type|leiden|louvain"
 )
 VAGUE_LABEL = _any_case(r"classes|targets|category|type|kind|status|condition|treatment|y")
 # In whole numbers, these sort the rows and measure nothing.
-DESIGN = _any_case(r"(group|batch|replicate|plate|cluster|k?fold)([\W_]*(no|nr|number))?")
+DESIGN = _any_case(
+    r"(group|type|category|treatment|batch|replicate|plate|cluster|k?fold)([\W_]*(no|nr|number))?"
+)
 
 _PERSON = "patient|participant|respondent|donor|proband|volunteer|speaker"
 _SAMPLE = "subject|sample|specimen"  # which can also head "Maths" and "treated"
@@ -97,16 +99,26 @@ VARIABLES: tuple[tuple[re.Pattern[str], Variables], ...] = (
 EXPRESSION_ID = re.compile(
     r"ENS[A-Z]*[GT]\d{11}(\.\d+)?|\d+(_[a-z])?_at|ILMN_\d+|(OTU|ASV|Otu)_?\d+"
 )
-# What a table tells of each gene, as opposed to its amount in a sample.
-PROPERTY = _any_case(
-    r"((gene|transcript|exon|eff(ective)?)[\W_]?)?(length|width)|gc([\W_]?(content|percent))?|"
-    r"chr(om(osome)?)?|pos(ition)?|(start|end)[\W_]?pos(ition)?|strand|tax[\W_]?id|entrez.*"
-)
 STATISTIC = _any_case(
-    r"(.*[\W_])?(log\d*[\W_]?(fc|fold[\W_]?change|cpm|ratio)|fold[\W_]?change|l?fc(se)?|"
-    r"p[\W_]?(val(ue)?|adj)|q[\W_]?val(ue)?|fdr|stat(istic)?|base[\W_]?mean|ave[\W_]?expr|"
-    r"z?score|std[\W_]?err(or)?|error|variance|dispersion|importance)([\W_].*)?"
+    r"(.*[\W_])?(log\d*[\W_]?(fc|fold[\W_]?change)|fold[\W_]?change|lfcse|fdr|"
+    r"[pq][\W_]?(val(ue)?|adj)|base[\W_]?mean|ave[\W_]?expr|importance)([\W_].*)?"
 )
+# What a table tells of each gene, as opposed to its amount in a sample. The second of each pair
+# could name samples, and counts only beside the first.
+DESCRIBING = (
+    (
+        _any_case(
+            r"((gene|transcript|exon|eff(ective)?)[\W_]?)?(length|width)|gc[\W_]?(content|percent)|"
+            r"chr(om(osome)?)?|(start|end)[\W_]?pos(ition)?|strand|tax[\W_]?id|entrez.*"
+        ),
+        _any_case(r"start|end|pos(ition)?|gc"),
+    ),
+    (
+        STATISTIC,
+        _any_case(r"[btfz]|lr|fc|stat(istic)?|z?score|log[\W_]?cpm|se|std[\W_]?err(or)?|pct\W\d"),
+    ),
+)
+NUMBERED_FEATURE = _any_case(r"(feat(ure)?|var(iable)?|pc|dim|emb(edding)?)[\W_]?\d+")
 
 _DESCRIPTION = _any_case(r"(.*[\W_])?(name|symbol|country|state|region|city|date|time)s?")
 
