@@ -5,11 +5,14 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 from sklearn.datasets import load_digits, load_iris
+from sklearn.metrics import confusion_matrix
 
 from eigenlens.core.model import Model
-from eigenlens.core.results import Confusion, Findings, Sweep
+from eigenlens.core.results import Confusion, Sweep
 from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
+from eigenlens.pipeline.findings import Findings
+from eigenlens.pipeline.fitted import Fitted
 
 AWKWARD = (
     "</script><img src=x onerror=alert(1)>",
@@ -17,6 +20,7 @@ AWKWARD = (
     "_under \"double\" 'single'",
     r"$\frac{a}{$ {{ 7*7 }}",
     "<!-- &amp; %{x}",
+    "=cmd|' /c',1",
     "Ωμέγα Привет",
 )
 SPREADS = ("mean", "column_deviations", "deviations")
@@ -44,29 +48,40 @@ def svd_model(X, scale=False, features=None):
 
 
 def made_up_sweep(labels, most):
+    """Every twentieth row is taken for the next class."""
     ks = np.arange(1, most + 1)
-    noise = np.random.default_rng(0).normal(0, 0.002, (most, 5))
-    classes, counts = np.unique(labels, return_counts=True)
-    mistakes = np.roll(np.diag(counts // 20), 1, axis=1)
-    confusion = Confusion(classes, np.diag(counts - counts // 20) + mistakes)
-    scores = 0.97 - 0.7 / ks[:, None] ** 1.5 + noise
-    return Sweep(ks, scores, "KNN", "accuracy", len(labels), confusion=confusion)
+    scores = 0.97 - 0.7 / ks[:, None] ** 1.5 + np.random.default_rng(0).normal(0, 0.002, (most, 5))
+    classes, codes = np.unique(labels, return_inverse=True)
+    predicted = classes[(codes + (np.arange(len(labels)) % 20 == 0)) % len(classes)]
+    confusion = Confusion(classes, confusion_matrix(labels, predicted))
+    sweep = Sweep(ks, scores, "KNN", "accuracy", len(labels), confusion=confusion)
+    return replace(
+        sweep, baseline=0.1, beats_baseline=True, k=sweep.chosen_k, predictions=predicted
+    )
+
+
+def regression_findings():
+    rng = np.random.default_rng(3)
+    X = rng.normal(size=(40, 5)) * [5, 3, 2, 1, 0.5]
+    measured = np.where(np.arange(40) % 7, X[:, 0], np.nan)
+    scores, rmse = np.array([[-2.0, -1], [0.3, 0.4], [np.nan, 0.4]]), np.array([9, 1.25, 2])
+    sweep = Sweep(np.array([1, 2, 3]), scores, "linear", "R²", 40, 90, rmse=rmse, k=2)
+    sweep = replace(sweep, baseline=-0.02, predictions=measured + rng.normal(size=40))
+    return findings_of(X, labels=measured, label="y", sweep=sweep)
 
 
 def findings_of(
     X, k=2, scale=False, features=None, sweep=None, label=None, image_shape=None, **table
 ):
     features = tuple(features or (f"x{j + 1}" for j in range(X.shape[1])))
-    dense = X.toarray() if hasattr(X, "toarray") else X
-    model = svd_model(dense, scale)
-    scores = (dense - model.mean) / model.scale @ model.components[: max(k, 10)].T
+    schema = Schema(features, label=label, image_shape=image_shape)
+    model = svd_model(X.toarray() if hasattr(X, "toarray") else X, scale)
     return Findings(
-        Table(Schema(features, label=label, image_shape=image_shape), X, **table),
+        Table(schema, X, **table),
+        Fitted(schema, (), model.truncated(k)),
         model,
-        scores,
-        k,
         f"Kept {k} components, as asked.",
-        {"Broken stick": 1, "Minka": min(k + 1, model.n_components)},
+        {"Broken stick": 1, "Cross-validation": min(k + 1, model.n_components)},
         sweep,
     )
 
@@ -102,8 +117,6 @@ def odd_findings():
     rng = np.random.default_rng(2)
     X = rng.normal(size=(40, 5)) * [5, 3, 2, 1, 0.5]
     wide = findings_of(sparse.random_array((60, 1500), density=0.05, format="csr", rng=rng), 3)
-    gaps = np.where(np.arange(40) % 7, X[:, 0], np.nan)
-    regression = Sweep(np.array([1, 3]), np.array([[-2.0, -1], [np.nan, 0.4]]), "KNN", "R²", 40, 90)
     colour = rng.integers(0, 256, (30, 48), np.uint8)
     return {
         "one column": findings_of(X[:, :1], 1),
@@ -114,7 +127,7 @@ def odd_findings():
         "all constant": findings_of(np.ones((20, 3)), 1),
         "huge units": in_units(findings_of(X), 1e200),
         "tiny units": in_units(findings_of(X), 1e-200),
-        "regression": findings_of(X, labels=gaps, label="y", sweep=regression),
+        "regression": regression_findings(),
         "many classes": findings_of(np.tile(X, (5, 1)), labels=np.arange(200) // 2, label="id"),
         "sparse, partly computed": replace(wide, full_model=wide.full_model.truncated(12)),
         "colour images": findings_of(colour, 3, image_shape=(4, 4, 3)),
@@ -126,6 +139,6 @@ def in_units(findings, unit):
     model = findings.full_model
     spreads = {name: getattr(model, name) * unit for name in SPREADS}
     table = replace(findings.table, values=findings.table.values * unit)
-    return replace(
-        findings, table=table, full_model=replace(model, **spreads), scores=findings.scores * unit
-    )
+    model = replace(model, **spreads)
+    fitted = replace(findings.fitted, model=model.truncated(findings.k))
+    return replace(findings, table=table, fitted=fitted, full_model=model)

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from eigenlens.views.subject import Subject
 from scipy import sparse
 from sklearn.datasets import load_digits, load_iris
 from views.findings_factory import digits_findings, findings_of, iris_findings, odd_findings
@@ -16,7 +17,6 @@ from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
 from eigenlens.views import colours, columns, wording
 from eigenlens.views.report import points, render_report
-from eigenlens.views.subject import Subject
 from eigenlens.views.tables import loadings_table, variance_table
 
 

@@ -2,31 +2,55 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from eigenlens.core.arrays import Matrix
 from eigenlens.core.interpretation.annotations import encode_classes
 from eigenlens.core.labels import is_continuous
-from eigenlens.views.residuals import dense_rows
+from eigenlens.core.model import Model
+from eigenlens.pipeline.findings import Findings
+from eigenlens.screening.residuals import dense_rows
+from eigenlens.sources.scoring import restore, transform
+
+EXAMPLES = 10
+_WHITES = (1.0, 16.0, 255.0)  # of fractions, scikit-learn's digits, and bytes
 
 
-def example_rows(labels: np.ndarray | None, n_rows: int, count: int) -> np.ndarray:
+def examples(findings: Findings, count: int = EXAMPLES) -> np.ndarray:
     """The first row of each class in turn, or evenly spaced rows where there are no classes."""
-    count = min(count, n_rows)
-    if labels is None or is_continuous(labels):
-        return np.linspace(0, n_rows - 1, count).astype(int)
-    codes = encode_classes(labels)[1]
-    by_class = np.argsort(codes, kind="stable")
-    place_in_class = np.arange(n_rows) - np.searchsorted(codes[by_class], codes[by_class])
-    return by_class[np.argsort(place_in_class, kind="stable")[:count]]
+    table, rows = findings.table, np.arange(findings.table.n_rows)
+    if findings.gaps is not None and not (has_gap := findings.gaps.any(axis=1)).all():
+        rows = rows[~has_gap]
+    if table.labels is None or is_continuous(table.labels):
+        chosen = np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)
+    else:
+        codes = encode_classes(table.labels[rows])[1]
+        by_class = np.argsort(codes, kind="stable")
+        place_in_class = np.arange(len(rows)) - np.searchsorted(codes[by_class], codes[by_class])
+        chosen = by_class[np.argsort(place_in_class, kind="stable")[:count]]
+    return dense_rows(table.values, rows[chosen])
 
 
-def brightness_range(values: Any) -> tuple[float, float]:
-    """The values drawn as black and white, judged from rows spread through the table."""
+def restorations(model: Model, rows: np.ndarray, ks: Sequence[int]) -> Iterator[np.ndarray]:
+    """The rows from each number of components in turn."""
+    scores = transform(model, rows)
+    for k in ks:
+        # `truncated` would copy the axes, which for photographs are large.
+        first = replace(model, components=model.components[:k], deviations=model.deviations[:k])
+        yield restore(first, np.ascontiguousarray(scores[:, :k]))
+
+
+def brightness_range(values: Matrix) -> tuple[float, float]:
+    """The values drawn as black and white: an image format's own, where the values fit one."""
     sample = dense_rows(values, slice(None, None, max(1, values.shape[0] // 200)))
     low, high = float(sample.min()), float(sample.max())
-    return low, high if high > low else low + 1.0
+    if low < 0:
+        return low, high if high > low else low + 1.0
+    # Far below a format's white, the values are in some other unit.
+    return 0.0, next((white for white in _WHITES if white / 16 < high <= white), high or 1.0)
 
 
 def shrunk(rows: np.ndarray, shape: tuple[int, ...], factor: int) -> np.ndarray:

@@ -1,33 +1,29 @@
-"""The tables behind the CSV files, the figures and the report."""
+"""The tables of loadings.csv and variance.csv."""
 
 from __future__ import annotations
-
-from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from eigenlens.core.interpretation.quality import loadings
-from eigenlens.core.model import Model
-from eigenlens.core.results import Findings
+from eigenlens.pipeline.findings import Findings
+
+
+def n_written(findings: Findings) -> int:
+    """Components in scores.csv and loadings.csv: those kept, and at least the two of the map."""
+    return min(max(findings.k, 2), findings.full_model.n_components)
 
 
 def loadings_table(findings: Findings) -> pl.DataFrame:
-    """`feature`, then the unit-length axis of each component kept."""
-    return loadings_frame(findings.model, findings.table.features)
+    """`feature`, then the unit-length axis of each component written."""
+    model = findings.full_model.truncated(n_written(findings))
+    axes = dict(zip(model.component_names, np.ascontiguousarray(loadings(model).T), strict=True))
+    return pl.DataFrame({"feature": pl.Series(findings.table.features, dtype=pl.String), **axes})
 
 
 def variance_table(findings: Findings) -> pl.DataFrame:
     """One row for each component computed."""
-    return variance_frame(findings.full_model)
-
-
-def loadings_frame(model: Model, features: Sequence[str]) -> pl.DataFrame:
-    axes = dict(zip(model.component_names, np.ascontiguousarray(loadings(model).T), strict=True))
-    return pl.DataFrame({"feature": pl.Series(features, dtype=pl.String), **axes})
-
-
-def variance_frame(model: Model) -> pl.DataFrame:
+    model = findings.full_model
     return pl.DataFrame(
         {
             "component": pl.Series(model.component_names, dtype=pl.String),

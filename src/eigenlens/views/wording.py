@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 import math
+import re
+from collections import defaultdict
 from collections.abc import Sequence
+from os.path import commonprefix
+
+import numpy as np
 
 from eigenlens.core.model import Model
-from eigenlens.core.names import counted as counted
 from eigenlens.core.results import Sweep
+
+SHORT = 24  # letters of a name on a chart
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ufffe\uffff]")
 
 
 def percent(share: float) -> str:
@@ -35,9 +42,48 @@ def listed(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
 
 
-def shortened(text: str, length: int = 40) -> str:
-    """For a place with no room. The end stays, as it often tells similar names apart."""
-    return text if len(text) <= length else f"{text[: length - 11]}…{text[-10:]}"
+def short_names(names: Sequence[str], length: int = SHORT) -> list[str]:
+    """For a place with little room. Names that differ still differ."""
+    names = [_UNPRINTABLE.sub(" ", name) for name in names]
+    if all(re.search(r"[/\\].+\.[A-Za-z]\w{1,3}$", name) for name in names):
+        # Of a file's path, keep as few folders as tell it from the others.
+        parts = [re.split(r"[/\\]", name) for name in names]
+        tails = (["/".join(each[-depth:]) for each in parts] for depth in (1, 2, 3))
+        names = next((tail for tail in tails if len(set(tail)) == len(set(names))), names)
+    short = _shortened_apart(set(names), length)
+    return [short[name] for name in names]
+
+
+def _shortened_apart(names: set[str], length: int) -> dict[str, str]:
+    tail = length // 3
+    alike = defaultdict(list)
+    for name in names:
+        fits = len(name) <= length
+        alike[name if fits else f"{name[: length - tail - 1]}…{name[-tail:]}"].append(name)
+    short = {}
+    for text, group in alike.items():
+        if len(group) == 1:
+            short[group[0]] = text
+            continue
+        # Show the words where they part, in place of the end that they share.
+        shared = commonprefix(group)  # noqa: RUF071 (these are names, not paths)
+        start = len(re.sub(r"[^\W_]{0,8}$", "", shared))
+        rests = {name[start:] for name in group}
+        apart = _shortened_apart(rests, length - tail if start else length + tail)
+        short |= {name: f"{name[:tail]}…" * (start > 0) + apart[name[start:]] for name in group}
+    return short if len(set(short.values())) == len(names) else {name: name for name in names}
+
+
+def component_title(model: Model, component: int) -> str:
+    return f"PC{component + 1} ({percent(model.variance_ratios[component])})"
+
+
+def row_title(row_names: np.ndarray | None, row: int) -> str:
+    return f"Row {row + 1:,}" if row_names is None else str(row_names[row])
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def axis_title(model: Model, component: int) -> str:
@@ -52,3 +98,9 @@ def score(sweep: Sweep, value: float) -> str:
     if not math.isfinite(value):
         return "–"
     return f"{value:.2%}" if is_share(sweep) else f"{value:.4g}".replace("-", "−")
+
+
+def learner(sweep: Sweep) -> str:
+    name = "a linear model" if sweep.classifier == "linear" else sweep.classifier
+    settings = ", ".join(f"{key} = {value}" for key, value in sweep.settings.items())
+    return f"{name} ({settings})" if settings else name

@@ -3,19 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from eigenlens.core.model import Model
+from eigenlens.core.names import counted
 from eigenlens.core.results import Sweep
+from eigenlens.core.rules import RULE_TITLES
 from eigenlens.views import wording
-from eigenlens.views.charts.marks import Axis, Band, Bars, Chart, Dots, Guide, Line, Mark, Note
+from eigenlens.views.charts.marks import (
+    Axis,
+    Band,
+    Bars,
+    Chart,
+    Dots,
+    Guide,
+    Line,
+    Mark,
+    Note,
+    Style,
+)
 from eigenlens.views.colours import BLUE, FAINT, INK, MUTED, ORANGE
-from eigenlens.views.tables import variance_frame
 
 THRESHOLDS = (0.90, 0.95, 0.99)
 MOST_DOTS = 30
 K_TITLE = "Number of components"
+
+
+def rule_name(title: str) -> str:
+    """One rule cross-validates the table's own cells, and must not be taken for the sweep."""
+    return "Held-out cells" if title == RULE_TITLES["cv"] else title
 
 
 def components_for(model: Model, share: float) -> int | None:
@@ -25,7 +43,7 @@ def components_for(model: Model, share: float) -> int | None:
 
 
 def scree_chart(model: Model, k: int, rules: Mapping[str, int]) -> Chart:
-    ratios = variance_frame(model)["ratio"].to_numpy()
+    ratios = model.variance_ratios
     visible = int(np.sum(ratios[:20] > ratios[0] / 100))
     shown = min(model.n_components, max(10, visible, k + k // 2))
     ratios = ratios[:shown]
@@ -46,7 +64,7 @@ def scree_chart(model: Model, k: int, rules: Mapping[str, int]) -> Chart:
 def cumulative_chart(model: Model, k: int | None) -> Chart:
     needed = components_for(model, THRESHOLDS[-1]) or model.n_components
     shown = min(model.n_components, max(10, int(1.2 * max(needed, k or 0))))
-    shares = variance_frame(model)["cumulative_ratio"].to_numpy()[:shown]
+    shares = model.cumulative_ratios[:shown]
     ks = np.arange(1, shown + 1)
     marks: list[Mark] = [Guide("y", share) for share in THRESHOLDS]
     marks += _curve(ks, shares)
@@ -67,56 +85,69 @@ def cumulative_chart(model: Model, k: int | None) -> Chart:
         Axis("Share of variance kept", floor, 1 + 0.1 * (1 - floor), "percent"),
         marks,
         tips=[
-            (i, share, f"{wording.counted(i, 'component')}: {wording.percent(share)}")
+            (i, share, f"{counted(i, 'component')}: {wording.percent(share)}")
             for i, share in enumerate(shares.tolist(), 1)
         ],
     )
 
 
-def sweep_chart(sweep: Sweep, rules: Mapping[str, int], kept: int | None = None) -> Chart:
-    ks, mean, spread = sweep.ks, sweep.mean, sweep.std
-    at = dict(zip(ks.tolist(), mean.tolist(), strict=True))
-    chosen, best = sweep.chosen_k, sweep.best_k
-    marks: list[Mark] = [Band(ks, mean - spread, mean + spread), *_curve(ks, mean)]
-    verdict = f"{chosen} chosen" if kept in (None, chosen) else f"enough at {chosen}"
-    dot, note = _choice(chosen, at[chosen], f"{verdict}: {wording.score(sweep, at[chosen])}")
-    marks.append(note)
-    if best != chosen:
-        marks.append(Dots(np.array([best]), np.array([at[best]]), INK, 3.5))
-        marks.append(Note(best, at[best], f"best at {best}: {wording.score(sweep, at[best])}"))
-    marks += _rule_marks(ks, mean, rules)
+def sweep_chart(
+    sweep: Sweep, rules: Mapping[str, int], kept: int | None = None, with_baseline: bool = True
+) -> Chart:
+    ks, mean, error = sweep.ks, sweep.mean, sweep.standard_error
+    chosen, best, x = sweep.chosen_k, sweep.best_k, _k_axis(ks)
+    marks: list[Mark] = [Band(ks, mean - error, mean + error), *_curve(ks, mean)]
+    # A label that tells nothing chooses nothing.
+    verdicts = {}
+    if sweep.beats_baseline or sweep.baseline is None:
+        verdicts[chosen] = f"{chosen} chosen" if kept in (None, chosen) else f"enough at {chosen}"
+    if kept is not None and kept in ks:
+        verdicts = {kept: f"{kept} kept"} | verdicts
+    stressed = next(iter(verdicts), None)
+    verdicts.setdefault(best, f"best at {best}")
+    dots: list[Mark] = []
+    for k, verdict in verdicts.items():
+        value = sweep.score_at(k)
+        colour, radius = (ORANGE, 5.0) if k == stressed else (INK, 3.5)
+        dots.append(Dots(np.array([k]), np.array([value]), colour, radius))
+        text = f"{verdict}: {wording.score(sweep, value)}"
+        marks.append(Note(k, value, text, colour, bold=k == stressed))
+    heights = [*(mean - error), *(mean + error)]
+    if with_baseline and sweep.baseline is not None and np.isfinite(sweep.baseline):
+        text = f"baseline: {wording.score(sweep, sweep.baseline)}"
+        marks += [Guide("y", sweep.baseline), Note(x.high, sweep.baseline, text, MUTED)]
+        heights.append(sweep.baseline)
     return Chart(
-        f"{sweep.classifier} {sweep.metric} by cross-validation",
-        _k_axis(ks),
-        _score_axis(sweep),
-        [*marks, dot],
+        f"{wording.capitalised(sweep.classifier)} {sweep.metric} by cross-validation",
+        x,
+        _score_axis(sweep, np.array(heights)),
+        [*marks, *_rule_marks(ks, mean, rules), *dots],
         tips=[
-            (k, m, f"k = {k}: {wording.score(sweep, m)} ± {wording.score(sweep, s)}")
-            for k, m, s in zip(ks.tolist(), mean.tolist(), spread.tolist(), strict=True)
+            (k, m, f"k = {k}: {wording.score(sweep, m)} ± {wording.score(sweep, e)}")
+            for k, m, e in zip(ks.tolist(), mean.tolist(), error.tolist(), strict=True)
             if np.isfinite(m)
         ],
     )
 
 
 def plateau_chart(sweep: Sweep, kept: int | None = None) -> Chart | None:
-    """The top of the curve enlarged, where its climb is so tall that the spread cannot be seen."""
+    """The top of the curve enlarged, where the chart is so tall that the band cannot be seen."""
     band = 12 * np.nanmedian(sweep.std)
     near = (sweep.mean >= np.nanmax(sweep.mean) - band) | (sweep.ks == sweep.chosen_k)
-    if near.sum() < 5 or np.nanmax(sweep.mean) - np.nanmin(sweep.mean) < 3 * band or band == 0:
+    floor = np.nanmin([*sweep.mean, np.nan if sweep.baseline is None else sweep.baseline])
+    if near.sum() < 5 or np.nanmax(sweep.mean) - floor < 3 * band or band == 0:
         return None
-    top = Sweep(sweep.ks[near], sweep.scores[near], sweep.classifier, sweep.metric, sweep.n_rows)
-    chart = sweep_chart(top, {}, kept)
-    return Chart("The top of the curve, enlarged", chart.x, chart.y, chart.marks, tips=chart.tips)
+    top = replace(sweep, ks=sweep.ks[near], scores=sweep.scores[near])
+    chart = sweep_chart(top, {}, kept, with_baseline=False)
+    return replace(chart, title="The top of the curve, enlarged")
 
 
-def _score_axis(sweep: Sweep) -> Axis:
-    low, high = np.nanmin(sweep.mean - sweep.std), np.nanmax(sweep.mean + sweep.std)
-    room = float(high - low) or 0.05
-    title = (
-        f"{sweep.metric[:1].upper()}{sweep.metric[1:]} (mean ± sd of {sweep.scores.shape[1]} folds)"
-    )
-    style = "percent" if wording.is_share(sweep) else "plain"
-    return Axis(title, float(low) - 0.06 * room, float(high) + 0.14 * room, style)
+def _score_axis(sweep: Sweep, heights: np.ndarray) -> Axis:
+    low, high = float(np.nanmin(heights)), float(np.nanmax(heights))
+    room = high - low or 0.05
+    title = f"{wording.capitalised(sweep.metric)} ± standard error"
+    style: Style = "percent" if wording.is_share(sweep) else "plain"
+    return Axis(title, low - 0.06 * room, high + 0.14 * room, style)
 
 
 def _k_axis(ks: np.ndarray) -> Axis:
@@ -136,7 +167,7 @@ def _choice(k: int, value: float, text: str) -> list[Mark]:
 def _rule_marks(ks: np.ndarray, values: np.ndarray, rules: Mapping[str, int]) -> list[Mark]:
     marks: list[Mark] = []
     for k in sorted(set(rules.values()) & set(ks[np.isfinite(values)].tolist())):
-        titles = [title for title, count in rules.items() if count == k]
+        titles = [rule_name(title) for title, count in rules.items() if count == k]
         text = ", ".join(titles) if len(titles) <= 2 else f"{len(titles)} rules"
         value = values[ks == k]
         marks.append(Dots(np.array([k]), value, MUTED))

@@ -5,22 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from eigenlens.core.interpretation.quality import loadings, variable_coordinates
-from eigenlens.core.labels import stratified_sample
+from eigenlens.core.interpretation.quality import variable_coordinates
 from eigenlens.core.model import Model
+from eigenlens.screening.outliers import Outliers
+from eigenlens.sources.scoring import restore, transform
 from eigenlens.views import wording
 from eigenlens.views.charts.marks import Axis, Chart, Cloud, Dots, Guide, Line, Mark, Note, spanning
 from eigenlens.views.charts.variables import named_arrows, strongest
 from eigenlens.views.colours import BLUE, FAINT, INK, MUTED, ORANGE, Classes, Colouring
-from eigenlens.views.outliers import Outliers, outlier_terms
-from eigenlens.views.residuals import dense_rows, standardised
 
 MOST_NAMED_ROWS = 60
-MOST_PROJECTED_ROWS = 300
 MOST_UNMARKED_ROWS = 1000  # past this, points are too small to show which one a name is for
 
 
@@ -43,12 +40,12 @@ def map_chart(
                 marks.append(_ellipse(members, ellipses, swatch.colour))
             if swatch.is_class and not named and len(colouring.swatches) > 3:
                 across, up = np.median(members, axis=1)
-                name = wording.shortened(swatch.name, 24)
-                marks.append(Note(across, up, name, bold=True, close=True))
+                marks.append(Note(across, up, swatch.short_name, bold=True, close=True))
     if named and row_names is not None:
-        for i in np.argsort(-np.hypot(x, y)):
-            name = wording.shortened(row_title(row_names, i), 24)
-            marks.append(Note(x[i], y[i], name, MUTED, minor=True))
+        names = wording.short_names(list(map(str, row_names)))
+        marks += [
+            Note(x[i], y[i], names[i], MUTED, minor=True) for i in np.argsort(-np.hypot(x, y))
+        ]
     drawn = [mark for mark in marks if isinstance(mark, Cloud | Line)]
     return Chart(
         "Map of the rows",
@@ -106,16 +103,11 @@ def outlier_chart(
     if math.isfinite(y_limit):
         limits += [Guide("y", y_limit), Note(x_axis.high, y_limit, level, MUTED)]
     worst = outliers.worst(6)
-    notes: list[Mark] = [
-        Note(x[i], y[i], wording.shortened(row_title(row_names, i), 24)) for i in worst
-    ]
+    names = wording.short_names([wording.row_title(row_names, i) for i in worst])
+    notes: list[Mark] = [Note(x[i], y[i], name) for i, name in zip(worst, names, strict=True)]
     if len(x) > MOST_UNMARKED_ROWS:
         notes.append(Dots(x[worst], y[worst], INK, 2.5))
     return Chart("Outlier map", x_axis, y_axis, [Cloud(x, y, colouring), *limits, *notes])
-
-
-def row_title(row_names: np.ndarray | None, row: int) -> str:
-    return f"Row {row + 1:,}" if row_names is None else str(row_names[row])
 
 
 def _distance_axis(title: str, values: np.ndarray, limit: float) -> tuple[Axis, np.ndarray]:
@@ -127,15 +119,14 @@ def _distance_axis(title: str, values: np.ndarray, limit: float) -> tuple[Axis, 
     return Axis(title, low / 1.3, high * 2, "log"), np.maximum(values, low)
 
 
-def projection_chart(model: Model, values: Any, features: Sequence[str]) -> Chart:
-    """Two columns in their own units, with each point joined to its restoration from PC1."""
-    n_rows = values.shape[0]
-    points = dense_rows(values, stratified_sample(None, n_rows, MOST_PROJECTED_ROWS))
+def projection_chart(
+    model: Model, points: np.ndarray, n_rows: int, features: Sequence[str]
+) -> Chart:
+    """Some of a table's rows of two columns, each joined to its restoration from PC1."""
     first = model.truncated(1)
-    restored = outlier_terms(first, points)["restored"]
-    scores = standardised(first, points) @ loadings(first)
-    ends = 1.12 * np.array([[scores.min()], [scores.max()]])
-    axis = ends @ loadings(first).T * model.scale + model.mean
+    scores = transform(first, points)
+    restored = restore(first, scores)
+    axis = restore(first, 1.12 * np.array([[scores.min()], [scores.max()]]))
     joins = np.stack([points, restored, np.full(points.shape, np.nan)], axis=1).reshape(-1, 2)
     both = np.vstack([points, axis])
     spans = np.ptp(both, axis=0)
@@ -150,7 +141,7 @@ def projection_chart(model: Model, values: Any, features: Sequence[str]) -> Char
             Dots(restored[:, 0], restored[:, 1], ORANGE, 2.5, "Restored"),
         ],
         # Only then do the joins meet the axis at right angles on the page.
-        equal=bool(not model.scaled and spans.max() < 6 * spans.min()),
+        equal=bool(not model.rescales and spans.max() < 6 * spans.min()),
     )
     sampled = f"{chart.title} ({len(points)} of {n_rows:,} rows)"
     return chart if len(points) == n_rows else replace(chart, title=sampled)

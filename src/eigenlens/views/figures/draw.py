@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 from matplotlib import ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis as TickedAxis
 from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PatchCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
+from matplotlib.patches import Rectangle
 
-from eigenlens.views import colours, wording
+from eigenlens.views import colours
 from eigenlens.views.charts.marks import (
     Arrows,
     Axis,
     Band,
     Bars,
+    Cells,
     Chart,
     Cloud,
     Dots,
@@ -27,27 +30,28 @@ from eigenlens.views.charts.marks import (
     Line,
     Mark,
     Note,
+    Strips,
 )
+from eigenlens.views.charts.placement import POINTS_PER_PIXEL
 from eigenlens.views.figures.lettering import add_legend, frame, literal
 from eigenlens.views.figures.notes import NotePlacer
+from eigenlens.views.wording import short_names
 
 MARKER_CODES = dict(zip(colours.MARKERS, "o^sPDv", strict=True))
-POINTS_PER_PIXEL = 0.75
-MOST_VECTOR_POINTS = 5000
 LEGEND_LINES = 21
 
 
 def figure_size(chart: Chart | None = None) -> tuple[float, float]:
-    """In inches, with room for each further column of a long legend."""
+    """In inches, with room for each further column of a long legend, and for many cells."""
     colourings = [getattr(mark, "colouring", None) for mark in chart.marks] if chart else []
     counts = [len(each.swatches) for each in colourings if isinstance(each, colours.Classes)]
-    return 7.2 + 1.4 * ((max(counts, default=1) - 1) // LEGEND_LINES), 5.0
+    growth = max(1.0, len(chart.x.names) / 20) if chart else 1.0
+    return growth * 7.2 + 1.4 * ((max(counts, default=1) - 1) // LEGEND_LINES), growth * 5.0
 
 
 def draw_chart(chart: Chart, ax: Axes) -> Axes:
     frame(ax, chart.title, chart.x.title, chart.y.title)
     ax.set(xscale=_scale(chart.x), yscale=_scale(chart.y))
-    ax.grid(color=colours.GRID, linewidth=0.8)
     drawn = [(_draw_mark(mark, ax), getattr(mark, "name", "")) for mark in chart.marks]
     if named := [(artist, name) for artist, name in drawn if artist and name]:
         handles, names = zip(*named, strict=True)
@@ -63,7 +67,9 @@ def draw_chart(chart: Chart, ax: Axes) -> Axes:
         )
     for spec, axis, zero_line in ((chart.x, ax.xaxis, ax.axvline), (chart.y, ax.yaxis, ax.axhline)):
         _set_ticks(spec, axis)
-        if spec.style == "plain" and spec.low < -0.05 * spec.high < 0:
+        if not spec.names:
+            axis.grid(color=colours.GRID, linewidth=0.8)
+        if not spec.names and spec.style == "plain" and spec.low < -0.05 * spec.high < 0:
             zero_line(0, color=colours.FAINT, linewidth=0.8, zorder=0.8)
     ax.set(xlim=(chart.x.low, chart.x.high), ylim=(chart.y.low, chart.y.high))
     if chart.equal:
@@ -78,8 +84,13 @@ def _scale(axis: Axis) -> str:
     return "log" if axis.style == "log" else "linear"
 
 
-def _set_ticks(spec: Axis, axis: Any) -> None:
-    if spec.style == "whole":
+def _set_ticks(spec: Axis, axis: TickedAxis) -> None:
+    if spec.names:
+        is_crowded = axis.axis_name == "x" and len(spec.names) * max(map(len, spec.names)) > 60
+        style = {"color": colours.INK, "rotation": 90 * is_crowded, **literal(*spec.names)}
+        axis.set_ticks(range(len(spec.names)), spec.names, **style)
+        axis.set_tick_params(length=0)
+    elif spec.style == "whole":
         axis.set_major_locator(ticker.MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     elif spec.style == "percent":
         axis.set_major_locator(ticker.MaxNLocator(7, steps=[1, 2, 5, 10]))
@@ -97,15 +108,30 @@ def _draw_mark(mark: Mark, ax: Axes) -> Artist | None:
             return ax.plot(mark.x, mark.y, "o", color=mark.colour, ms=size, mew=0, zorder=3)[0]
         case Bars():
             return ax.bar(mark.x, mark.y, color=mark.colour, linewidth=0)[0]
+        case Strips():
+            return ax.barh(mark.y, mark.x, mark.thickness, color=mark.colour)[0]
+        case Cells():
+            squares = [
+                Rectangle((x - 0.48, y - 0.48), 0.96, 0.96)
+                for x, y in zip(mark.x, mark.y, strict=True)
+            ]
+            shades = to_rgba_array([mark.colour] * len(squares), mark.opacities)
+            ax.add_collection(PatchCollection(squares, facecolors=shades, linewidths=0))
+            for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
+                ax.text(
+                    x, y, text, ha="center", va="center", size=8, color=colours.INK, in_layout=False
+                )
         case Band():
             ax.fill_between(mark.x, mark.low, mark.high, color=mark.colour, alpha=0.18, linewidth=0)
         case Guide():
-            line = ax.axvline if mark.axis == "x" else ax.axhline
-            line(mark.value, color=colours.MUTED, linewidth=0.7, linestyle=(0, (4, 3)))
+            straight = {"x": ax.axvline, "y": ax.axhline}.get(mark.axis)
+            line = straight(mark.value) if straight else ax.axline((0, 0), slope=1)
+            line.set(color=colours.MUTED, linewidth=0.7, linestyle=(0, (4, 3)))
         case Arrows():
             style = {"arrowstyle": "-|>", "color": mark.colour, "shrinkA": 0, "shrinkB": 0, "lw": 1}
             for end in zip(mark.x, mark.y, strict=True):
                 ax.annotate("", end, (0, 0), arrowprops=style, zorder=4, in_layout=False)
+            return Line2D([], [], color=mark.colour, linewidth=1)
         case Cloud():
             _draw_cloud(mark, ax)
     return None
@@ -121,7 +147,7 @@ def _draw_cloud(cloud: Cloud, ax: Axes) -> None:
         color=colours.CLASS_COLOURS[0],
         alpha=opacity,
         linewidths=0,
-        rasterized=len(order) > MOST_VECTOR_POINTS,
+        rasterized=len(order) > colours.MOST_SHAPES,
         zorder=2,
     )
     match cloud.colouring:
@@ -134,7 +160,7 @@ def _draw_cloud(cloud: Cloud, ax: Axes) -> None:
             bar.set_label(title, **literal(title))
             bar.ax.tick_params(color=colours.FAINT, labelcolor=colours.MUTED, labelsize=9)
             bar.ax.set_frame_on(False)
-        case colours.Classes(title, codes, swatches):
+        case colours.Classes(title=title, codes=codes, swatches=swatches):
             points.set_color(to_rgba_array([s.colour for s in swatches])[codes[order]].tolist())
             styles = [MarkerStyle(MARKER_CODES[swatch.marker]) for swatch in swatches]
             if len({swatch.marker for swatch in swatches}) > 1:
@@ -146,7 +172,7 @@ def _draw_cloud(cloud: Cloud, ax: Axes) -> None:
                     Line2D([], [], color=swatch.colour, marker=style, linestyle="", mew=0, ms=7)
                     for swatch, style in zip(swatches, styles, strict=True)
                 ],
-                [wording.shortened(swatch.name) for swatch in swatches],
+                short_names([swatch.name for swatch in swatches], 40),
                 title,
                 loc="upper left",
                 bbox_to_anchor=(1, 1),

@@ -3,24 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.patheffects import withStroke
 from matplotlib.text import Annotation, Text
 
 from eigenlens.views.charts.marks import Note
+from eigenlens.views.charts.placement import PLACEMENT, POINTS_PER_PIXEL
 from eigenlens.views.colours import MUTED
 from eigenlens.views.figures.lettering import literal
-
-GAPS = np.repeat([4.0, 12.0, 24.0, 40.0], 16)  # points between an anchor and its label
-ANGLES = np.tile(np.arange(16) * np.pi / 8, 4)
-DIRECTIONS = np.stack([np.cos(ANGLES), np.sin(ANGLES)], axis=1)
-LEADER_STOPS = np.array([0.3, 0.5, 0.7, 0.9])  # where a leader is checked for crossing a label
-# A region's name goes on it, or just above or below: beside it, it would name the neighbour.
-ON_REGION = np.array([[0.0, 0.0], [0.0, 0.5], [0.0, -0.5]])
 
 
 class NotePlacer(Artist):
@@ -32,31 +26,33 @@ class NotePlacer(Artist):
         self._ax, self._notes, self._obstacles = ax, notes, obstacles
         self._labels = [_annotate(ax, note) for note in notes]
 
-    def draw(self, renderer: Any) -> None:
+    def draw(self, renderer: RendererBase) -> None:
         to_page, point = self._ax.transData.transform, renderer.points_to_pixels(1.0)
-        obstacles, frame = to_page(self._obstacles), self._ax.bbox
+        obstacles, frame, rule = to_page(self._obstacles), self._ax.bbox, PLACEMENT
+        room = rule.most_area * frame.width * frame.height
         taken: list[tuple[np.ndarray, np.ndarray]] = []
         for note, label in zip(self._notes, self._labels, strict=True):
             label.set_visible(True)
             anchor = to_page((note.x, note.y))
             half = np.array(Text.get_window_extent(label, renderer).size) / 2 + 1.5 * point
-            gaps, directions = (np.zeros(3), ON_REGION) if note.close else (GAPS, DIRECTIONS)
-            reach, has_leader = directions * gaps[:, None] * point, gaps > GAPS[0]
-            # Each candidate box touches the circle of its gap around the anchor.
-            offsets = reach + np.clip(2 * directions, -1, 1) * half
+            places = np.array(rule.on_region if note.close else rule.around)
+            gaps, directions, shifts = places[:, 0], places[:, 1:3], places[:, 3:]
+            reach = directions * gaps[:, None] * POINTS_PER_PIXEL * point
+            offsets, has_leader = reach + shifts * half, gaps > rule.nearest
             low, high = anchor + offsets - half, anchor + offsets + half
-            leaders = anchor + reach * LEADER_STOPS[:, None, None]
+            leaders = anchor + reach * np.array(rule.leader_stops)[:, None, None]
             free = np.all((low >= frame.min) & (high <= frame.max), axis=1)
             for start, end in taken:
                 crossed = np.all((leaders > start) & (leaders < end), axis=2).any(axis=0)
                 free &= ~np.all((low < end) & (high > start), axis=1) & ~(crossed & has_leader)
-            covered = np.all((obstacles > low[:, None]) & (obstacles < high[:, None]), axis=2)
+            inside = (obstacles > low[:, None]) & (obstacles < high[:, None])
+            covered = inside.all(axis=2).sum(axis=1) * (not note.close)
             if note.minor:
-                free &= ~covered.any(axis=1)
-            cost = gaps if note.close else gaps + 14 * np.minimum(covered.sum(axis=1), 4)
+                free &= (covered == 0) & (room > 0)
+            cost = gaps + rule.cover_cost * np.minimum(covered, rule.most_covered)
             if note.outward:
                 away = anchor - to_page((0, 0))
-                cost = cost - 6 * directions @ away / (np.hypot(*away) or 1.0)
+                cost -= rule.outward_gain * directions @ away / (np.hypot(*away) or 1.0)
             best = int(np.argmin(np.where(free, cost, np.inf)))
             label.set_visible(bool(free[best]))
             label.xyann = tuple(offsets[best] / point)
@@ -64,6 +60,7 @@ class NotePlacer(Artist):
                 label.arrow_patch.set_visible(bool(has_leader[best]))
             if free[best]:
                 taken.append((low[best], high[best]))
+                room -= 4 * half.prod()
 
 
 def _annotate(ax: Axes, note: Note) -> Annotation:

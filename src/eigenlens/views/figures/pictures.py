@@ -4,33 +4,30 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import Colormap, LinearSegmentedColormap
 
 from eigenlens.core.model import Model
+from eigenlens.pipeline.findings import Findings
 from eigenlens.views import wording
 from eigenlens.views.colours import DIVERGING, INK
 from eigenlens.views.figures.lettering import set_title
-from eigenlens.views.images import brightness_range, component_levels, example_rows
-from eigenlens.views.outliers import outlier_terms
-from eigenlens.views.residuals import dense_rows
+from eigenlens.views.images import (
+    EXAMPLES,
+    brightness_range,
+    component_levels,
+    examples,
+    restorations,
+)
 
 COMPONENTS = 18
-EXAMPLES = 10
 
 
-def examples(values: Any, labels: np.ndarray | None, count: int) -> np.ndarray:
-    return dense_rows(values, example_rows(labels, values.shape[0], count))
-
-
-def default_ks(model: Model, k: int) -> list[int]:
-    return sorted({min(max(count, 1), model.n_components) for count in (k // 10, k // 3, k, 3 * k)})
-
-
-def draw_components(model: Model, shape: tuple[int, ...], count: int, ax: Axes) -> Axes:
+def draw_components(
+    model: Model, shape: tuple[int, ...], ax: Axes, count: int = COMPONENTS
+) -> Axes:
     count = min(count, max(int(np.count_nonzero(model.deviations)), 1))
     across = min(count, math.ceil(math.sqrt(2 * count)))
     aspect = shape[0] / shape[1]
@@ -48,10 +45,18 @@ def draw_components(model: Model, shape: tuple[int, ...], count: int, ax: Axes) 
 
 
 def draw_restorations(
-    model: Model, shape: tuple[int, ...], originals: np.ndarray, ks: Sequence[int], ax: Axes
+    findings: Findings,
+    shape: tuple[int, ...],
+    ax: Axes,
+    ks: Sequence[int] = (),
+    count: int = EXAMPLES,
 ) -> Axes:
-    low, high = brightness_range(originals)
-    lines = [originals, *(outlier_terms(model.truncated(k), originals)["restored"] for k in ks)]
+    model, k, originals = findings.full_model, findings.k, examples(findings, count)
+    ks = ks or sorted(
+        {min(max(each, 1), model.n_components) for each in (k // 10, k // 3, k, 3 * k)}
+    )
+    low, high = brightness_range(findings.table.values)
+    lines = [originals, *restorations(model, originals, ks)]
     aspect = shape[0] / shape[1]
     step = aspect + 0.06
     for down, line in enumerate(lines):
@@ -69,9 +74,16 @@ def draw_restorations(
 
 
 def _tile(
-    ax: Axes, levels: np.ndarray, shape: tuple[int, ...], left: float, top: float, ramp: Any
+    ax: Axes,
+    levels: np.ndarray,
+    shape: tuple[int, ...],
+    left: float,
+    top: float,
+    ramp: Colormap | str,
 ) -> None:
     """A picture one unit wide, from levels between 0 and 1."""
     extent = (left, left + 1, top + shape[0] / shape[1], top)
     picture = np.clip(levels, 0, 1).reshape(shape)
-    ax.imshow(picture, ramp, vmin=0, vmax=1, extent=extent, interpolation="nearest", origin="upper")
+    ax.imshow(
+        picture, ramp, vmin=0, vmax=1, extent=extent, interpolation="antialiased", origin="upper"
+    )

@@ -1,87 +1,98 @@
-"""For images: the components as pictures, and what the page needs to restore examples live."""
+"""For images: the components as pictures, and examples restored at each stop of the slider."""
 
 from __future__ import annotations
 
 import base64
 import io
 import math
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from eigenlens.core.interpretation.quality import restoration_errors
 from eigenlens.core.model import Model
-from eigenlens.core.results import Findings
-from eigenlens.views import wording
+from eigenlens.pipeline.findings import Findings
+from eigenlens.views import images, wording
 from eigenlens.views.colours import DIVERGING
-from eigenlens.views.images import brightness_range, component_levels, example_rows, shrunk
-from eigenlens.views.report.thumbnails import LARGEST_SIDE, to_bytes
-from eigenlens.views.residuals import dense_rows, standardised
+from eigenlens.views.report.thumbnails import to_bytes
 
 COMPONENTS = 20
-EXAMPLES = 10
-MOST_AXIS_CELLS = 1_000_000
+LARGEST_SIDE = 256
+SMALL_SIDE = 64  # up to this, pictures are lossless and drawn with square pixels
+LARGE_EXAMPLES = 5
+SMALL_STOPS, LARGE_STOPS = 40, 16
 
 
-def components(model: Model, shape: tuple[int, ...]) -> list[dict[str, Any]]:
-    return [
-        {"source": component_picture(model, i, shape), "ratio": model.variance_ratios[i]}
-        for i in range(min(COMPONENTS, int(np.count_nonzero(model.deviations))))
-    ]
+@dataclass(frozen=True)
+class Stop:
+    """Each field but the pictures is the text of the page's element `k-<field>`."""
+
+    value: int
+    variance: str
+    error: str
+    size: str
+    pictures: list[str]
 
 
-def component_picture(model: Model, i: int, shape: tuple[int, ...]) -> str:
-    levels = component_levels(_fitted(model.components[i : i + 1], shape)[0])
+@dataclass(frozen=True)
+class Restoration:
+    originals: list[str]
+    stops: list[Stop]
+    start: int  # the stop of the k kept
+    levels: tuple[float, float]
+
+
+def is_large(shape: tuple[int, ...]) -> bool:
+    return max(shape[:2]) > SMALL_SIDE
+
+
+def component_pictures(model: Model, shape: tuple[int, ...]) -> list[str]:
+    count = min(COMPONENTS, int(np.count_nonzero(model.deviations)))
+    axes = _within_size(model.components[:count], shape)
+    levels = np.stack([images.component_levels(axis) for axis in axes])
     if len(shape) == 2:
         stops = np.array([list(bytes.fromhex(colour[1:])) for colour in DIVERGING]) / 255
         places = np.linspace(0, 1, len(stops))
-        levels = np.dstack([np.interp(levels, places, channel) for channel in stops.T])
-    return _png(to_bytes(levels, 0, 1))
+        levels = np.concatenate([np.interp(levels, places, channel) for channel in stops.T], axis=3)
+    return [_address(picture) for picture in to_bytes(levels, 0, 1)]
 
 
-def stills(rows: np.ndarray, shape: tuple[int, ...], values: Any) -> list[str]:
-    """Dense rows as PNG addresses, as bright as the table's other pictures."""
-    pictures = to_bytes(_fitted(rows, shape), *brightness_range(values))
-    return [_png(picture) for picture in pictures]
+def stills(rows: np.ndarray, shape: tuple[int, ...], levels: tuple[float, float]) -> list[str]:
+    """Dense rows as pictures' addresses. Originals and restorations all pass through here."""
+    return [_address(picture) for picture in to_bytes(_within_size(rows, shape), *levels)]
 
 
-def restoration(findings: Findings, shape: tuple[int, ...]) -> dict[str, Any]:
-    """Axes go as bytes, each with its own step; that changes a pixel by about one grey level."""
-    table, full = findings.table, findings.full_model
-    available = max(int(np.count_nonzero(full.deviations)), findings.k)
-    wanted = min(available, max(findings.k, 50))
-    shrinkage = math.ceil(math.sqrt(wanted * full.n_features / MOST_AXIS_CELLS))
-    count = min(available, max(wanted, MOST_AXIS_CELLS * shrinkage**2 // full.n_features))
-    model = full.truncated(count)
-    originals = dense_rows(table.values, example_rows(table.labels, table.n_rows, EXAMPLES))
-    low, high = brightness_range(table.values)
-    axes = shrunk(model.components * model.scale, shape, shrinkage)
-    steps = np.abs(axes).max(axis=(1, 2, 3), keepdims=True) / 127
-    steps[steps == 0] = 1.0
-    scores = standardised(model, originals) @ model.components.T
+def restoration(findings: Findings, shape: tuple[int, ...]) -> Restoration:
+    """The stops grow by a constant factor, since the first components change a picture most."""
+    model, large = findings.full_model, is_large(shape)
+    last = max(int(np.count_nonzero(model.deviations)), findings.k)
+    spaced = np.geomspace(1, last, LARGE_STOPS if large else SMALL_STOPS).round().astype(int)
+    ks = sorted({*spaced.tolist(), findings.k})
+    originals = images.examples(findings, LARGE_EXAMPLES if large else images.EXAMPLES)
+    levels = images.brightness_range(findings.table.values)
     n, p = model.n_samples, model.n_features
-    errors = restoration_errors(full)[:count].tolist()
-    return {
-        "shape": axes.shape[1:],
-        "originals": stills(originals, shape, table.values),
-        "mean": (shrunk(model.mean[None], shape, shrinkage) - low) * 255 / (high - low),
-        "axes": np.round(axes / steps).astype(np.int8),
-        "weights": scores * steps.ravel() * 255 / (high - low),
-        "k": findings.k,
-        "variance": [wording.percent(share) for share in model.cumulative_ratios],
-        "error": [wording.number(error) for error in errors],
-        "size": [f"{(k * (n + p) + p) / (n * p):.1%}" for k in range(1, count + 1)],
-        "range": f"{wording.number(low)} to {wording.number(high)}",
-    }
+    errors, shares = restoration_errors(model), model.cumulative_ratios
+    stops = [
+        Stop(
+            k,
+            wording.percent(shares[k - 1]),
+            wording.number(errors[k - 1]),
+            f"{(k * (n + p) + p) / (n * p):.1%}",
+            stills(rows, shape, levels),
+        )
+        for k, rows in zip(ks, images.restorations(model, originals, ks), strict=True)
+    ]
+    return Restoration(stills(originals, shape, levels), stops, ks.index(findings.k), levels)
 
 
-def _fitted(rows: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    return shrunk(rows, shape, math.ceil(max(shape[:2]) / (2 * LARGEST_SIDE)))
+def _within_size(rows: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return images.shrunk(rows, shape, math.ceil(max(shape[:2]) / LARGEST_SIDE))
 
 
-def _png(picture: np.ndarray) -> str:
+def _address(picture: np.ndarray) -> str:
     from PIL import Image
 
-    buffer = io.BytesIO()
-    Image.fromarray(picture[..., 0] if picture.shape[2] == 1 else picture).save(buffer, "PNG")
-    return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    image = Image.fromarray(picture[..., 0] if picture.shape[2] == 1 else picture)
+    buffer, format = io.BytesIO(), "jpeg" if is_large(picture.shape) else "png"
+    image.save(buffer, format, quality=88, subsampling=0, compress_level=1)
+    return f"data:image/{format};base64,{base64.b64encode(buffer.getvalue()).decode()}"

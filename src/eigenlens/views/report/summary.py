@@ -2,52 +2,72 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from markupsafe import Markup, escape
 
-from eigenlens.core.interpretation.annotations import encode_classes
-from eigenlens.core.interpretation.quality import loadings
-from eigenlens.core.results import Findings
-from eigenlens.views import wording
+from eigenlens.core.interpretation.annotations import Relation, encode_classes
+from eigenlens.core.kinds import spectrum_positions
+from eigenlens.core.names import counted
+from eigenlens.messages import spelt
+from eigenlens.pipeline.findings import Findings
+from eigenlens.views import overview, wording
 from eigenlens.views.charts.dimension import THRESHOLDS, components_for
 from eigenlens.views.charts.variables import strongest
-from eigenlens.views.report.pictures import component_picture
-from eigenlens.views.subject import Subject
 
 MOST_DRIVERS = 5
-# Advice for whoever ran the command, and of no use to whoever is sent the report.
-OVERRIDE_HINT = re.compile(r" \(--[\w, -]+ overrides?\)")
+MOST_BANDS = 3
 NOTABLE_SHARE = 0.15  # of a component's variance, for an annotation to be named
+NEARLY_ALL = 0.9
+# As shares of a component's largest loading: nearly as large, within a band, and not negligible.
+STRONG, IN_BAND, FELT = 0.6, 0.4, 0.1
 
 
-def key_figures(subject: Subject) -> list[tuple[str, str]]:
-    findings = subject.findings
-    model, sweep, shape = findings.full_model, findings.sweep, subject.image_shape
+def key_figures(findings: Findings, shape: tuple[int, ...] | None) -> list[tuple[str, str]]:
+    model, sweep, k = findings.full_model, findings.sweep, findings.k
     columns = "variable" if model.n_features == 1 else "variables"
     if shape:
         columns = f"{'pixels' if len(shape) == 2 else 'values'} ({'×'.join(map(str, shape))})"
+    elif overview.indicators(findings).any():
+        columns = "columns, once encoded"
     figures = [
-        (f"{model.n_samples:,}", "rows"),
+        (f"{overview.total_rows(findings):,}", "rows"),
         (f"{model.n_features:,}", columns),
-        (f"{findings.k:,}", "component kept" if findings.k == 1 else "components kept"),
-        (wording.percent(model.cumulative_ratios[findings.k - 1]), "of the variance"),
+        (f"{k:,}", "component kept" if k == 1 else "components kept"),
+        (wording.percent(model.cumulative_ratios[k - 1]), "of the variance"),
     ]
-    if sweep and findings.k in sweep.ks:
-        score = wording.score(sweep, sweep.mean[sweep.ks == findings.k][0])
-        figures.append((score, f"{sweep.classifier} {sweep.metric}"))
+    if sweep and k in sweep.ks:
+        name = f"{sweep.classifier} {sweep.metric}"
+        if sweep.baseline is not None:
+            verdict = "" if sweep.beats_baseline else ", not beaten"
+            name += f" (baseline {wording.score(sweep, sweep.baseline)}{verdict})"
+        figures.append((wording.score(sweep, sweep.score_at(k)), name))
     return figures
 
 
-def paragraphs(subject: Subject) -> dict[str, list[str]]:
+def paragraphs(
+    findings: Findings, relations: Mapping[str, Relation], pictures: Sequence[str]
+) -> dict[str, list[str]]:
     """Sentences under each heading. Those that hold markup are `Markup`; the others get escaped."""
-    findings = subject.findings
-    found: dict[str, list[str]] = {
-        "How many components": [f"{findings.reason} {_variance_needed(findings)}"],
-        "What drives them": [_component(subject, i) for i in range(subject.leading(3))],
-        "What was done to the data": list(_treatment(findings)),
+    drivers: list[str] = []
+    for i in range(overview.n_described(findings, 3)):
+        inset = (
+            Markup('<img class="inset" src="{}" alt="">').format(pictures[i]) if pictures else ""
+        )
+        share = wording.percent(findings.full_model.variance_ratios[i])
+        meaning, related = (
+            _meaning(findings, i, bool(pictures)),
+            _annotation(findings, relations, i),
+        )
+        drivers.append(
+            Markup("{}<b>PC{}</b> ({}) {}.{}").format(inset, i + 1, share, meaning, related)
+        )
+    found = {
+        "How many components": [f"{spelt(findings.reason, 'page')} {_variance_needed(findings)}"],
+        "How well they predict": _prediction(findings),
+        "What drives them": drivers,
+        "What was done to the data": [note.worded("page") for note in findings.notes],
     }
     return {heading: sentences for heading, sentences in found.items() if sentences}
 
@@ -60,30 +80,59 @@ def _variance_needed(findings: Findings) -> str:
         held = wording.percent(model.cumulative_ratios[-1])
         return f"The {model.n_components:,} computed hold {held} of the variance."
     (share, count), *others = reached
-    parts = [f"{share} of the variance takes {wording.counted(count, 'component')}"]
+    parts = [f"{share} of the variance takes {counted(count, 'component')}"]
     parts += [f"{share} takes {count:,}" for share, count in others]
     return f"Keeping {wording.listed(parts)}."
 
 
-def _component(subject: Subject, i: int) -> Markup:
-    model = subject.findings.full_model
-    weights = loadings(model.truncated(i + 1))[:, i]
-    opening = Markup("<b>PC{}</b> ({})").format(i + 1, wording.percent(model.variance_ratios[i]))
-    if subject.image_shape:
-        source = component_picture(model, i, subject.image_shape)
-        opening = Markup('<img class="inset" src="{}" alt="">').format(source) + opening
-        plain = _is_one_sided(weights)
-        drivers = "mostly follows overall brightness" if plain else "is the contrast pictured"
-    elif subject.positions is not None:
-        drivers = _spectrum_regions(weights, subject.positions)
-    else:
-        drivers = _variables(weights, subject.findings.table.features)
-    return Markup("{} {}.{}").format(opening, drivers, _annotation(subject, i))
+def _prediction(findings: Findings) -> list[str]:
+    sweep, test = findings.sweep, findings.test
+    sentences: list[str] = []
+    if sweep and sweep.baseline is not None:
+        k = findings.k if findings.k in sweep.ks else sweep.chosen_k
+        text = Markup(
+            "From {}, {} predicts {} with a held-out {} of {}. "
+            "A guess that ignores the columns, the baseline, gets {}."
+        ).format(
+            counted(k, "component"),
+            wording.learner(sweep),
+            _term(overview.label_title(findings)),
+            sweep.metric,
+            wording.score(sweep, sweep.score_at(k)),
+            wording.score(sweep, sweep.baseline),
+        )
+        warning = Markup(" <b>No number of components beats the baseline by more than luck.</b>")
+        sentences.append(text if sweep.beats_baseline else text + warning)
+    if test and test.score:
+        metric, value, n_rows = test.score
+        score = f"{value:.2%}" if "accuracy" in metric else wording.number(value)
+        sentences.append(f"On {counted(n_rows, 'test row')} with a label, {metric} is {score}.")
+    return sentences
 
 
-def _variables(weights: np.ndarray, features: tuple[str, ...]) -> Markup:
-    strong = strongest(weights, int(np.sum(np.abs(weights) >= 0.6 * np.abs(weights).max())))
-    named = strong[:MOST_DRIVERS]
+def _meaning(findings: Findings, i: int, is_pictured: bool) -> str:
+    weights, features = findings.full_model.components[i], findings.table.features
+    weights = weights / np.abs(weights).max()
+    is_general = np.mean(weights > FELT) >= NEARLY_ALL
+    if is_pictured:
+        return "mostly follows overall brightness" if is_general else "follows the pattern pictured"
+    if overview.is_series(findings):
+        positions = spectrum_positions(features)
+        places = (
+            list(map(_term, features)) if positions is None else [f"{at:g}" for at in positions]
+        )
+        if is_general:
+            return Markup(f"rises with nearly all columns, most near {places[weights.argmax()]}")
+        return _bands(weights, places)
+    return _variables(weights, features)
+
+
+def _variables(weights: np.ndarray, features: Sequence[str]) -> Markup:
+    strong = strongest(weights, int(np.sum(np.abs(weights) >= STRONG)))
+    # The strongest of each sign is named, or a contrast could read as a sum.
+    firsts = np.unique(weights[strong] > 0, return_index=True)[1]
+    others = np.setdiff1d(np.arange(len(strong)), firsts)[: MOST_DRIVERS - len(firsts)]
+    named = strong[np.union1d(firsts, others)]
     clauses = [
         f"{verb} with {wording.listed([_term(features[j]) for j in side])}"
         for verb, side in (
@@ -97,50 +146,46 @@ def _variables(weights: np.ndarray, features: tuple[str, ...]) -> Markup:
     return Markup(", and ".join(clauses) + tail)
 
 
-def _is_one_sided(weights: np.ndarray) -> bool:
-    return bool(np.sum(np.minimum(weights, 0) ** 2) < 0.05)
+def _bands(weights: np.ndarray, places: Sequence[str]) -> Markup:
+    """The stretches of columns with large loadings. `places` holds no unescaped text."""
+    clauses = []
+    for verb, side in (("rises with the columns", weights), ("falls with those", -weights)):
+        edges = np.flatnonzero(np.diff(side >= IN_BAND, prepend=False, append=False))
+        bands = sorted(edges.reshape(-1, 2).tolist(), key=lambda band: -side[slice(*band)].max())
+        texts = []
+        for start, stop in sorted(bands[:MOST_BANDS]):
+            is_narrow = stop - start <= max(1, len(places) / 6)
+            peak = places[start + int(side[start:stop].argmax())]
+            texts.append(
+                f"near {peak}" if is_narrow else f"from {places[start]} to {places[stop - 1]}"
+            )
+        if rest := len(bands) - len(texts):
+            texts.append(f"in {counted(rest, 'weaker band')}")
+        if texts:
+            clauses.append(f"{verb} {wording.listed(texts)}")
+    return Markup(", and ".join(clauses))
 
 
-def _spectrum_regions(weights: np.ndarray, positions: np.ndarray) -> str:
-    peak, trough = positions[weights.argmax()], positions[weights.argmin()]
-    if _is_one_sided(weights):
-        return f"rises with nearly all columns, most near {peak:g}"
-    return f"rises with the columns near {peak:g} and falls with those near {trough:g}"
-
-
-def _annotation(subject: Subject, i: int) -> Markup:
-    shares = {name: np.nan_to_num(each.shares[i]) for name, each in subject.relations.items()}
+def _annotation(findings: Findings, relations: Mapping[str, Relation], i: int) -> Markup:
+    shares = {
+        name: relation.shares[i]
+        for name, relation in relations.items()
+        if relation.shares[i] >= NOTABLE_SHARE and relation.p_values[i] < 0.01 / len(relations)
+    }
     name = max(shares, key=shares.__getitem__, default=None)
-    if name is None or shares[name] < NOTABLE_SHARE:
+    if name is None:
         return Markup()
-    relation = subject.relations[name]
-    if not relation.beats_chance(i):
-        return Markup()
-    if relation.correlations is not None:
-        correlation = wording.signed(relation.correlations[i])
+    if (correlations := relations[name].correlations) is not None:
+        correlation = wording.signed(correlations[i])
         return Markup(" Its correlation with {} is {}.").format(_term(name), correlation)
-    classes, codes = encode_classes(subject.annotations[name])
-    sums = np.bincount(codes + 1, weights=subject.findings.scores[:, i])[1:]
-    means = sums / np.bincount(codes + 1)[1:]
-    return Markup(" {} explains {} of it, with {} lowest and {} highest.").format(
+    classes, codes = encode_classes(overview.annotations(findings)[name])
+    means = np.bincount(codes + 1, weights=findings.scores[:, i])[1:] / np.bincount(codes + 1)[1:]
+    return Markup(" {} explains {} of it, with {} lowest and {} highest on average.").format(
         _term(name),
         f"{shares[name]:.0%}",
         _term(classes[means.argmin()]),
         _term(classes[means.argmax()]),
     )
-
-
-def _treatment(findings: Findings) -> Iterator[str]:
-    """The notes, and what a reader must know if they leave it out."""
-    model, told = findings.full_model, " ".join(findings.notes).lower()
-    yield from (OVERRIDE_HINT.sub("", note) for note in findings.notes)
-    if "centred" not in told and "scaled" not in told:
-        yield f"Columns were centred{' and' if model.scaled else ', but not'} scaled."
-    if model.n_samples > findings.table.n_rows and f"{findings.table.n_rows:,}" not in told:
-        yield (
-            f"The components come from all {model.n_samples:,} rows; the map and the outliers "
-            f"come from a sample of {findings.table.n_rows:,}."
-        )
 
 
 def _term(name: str) -> Markup:

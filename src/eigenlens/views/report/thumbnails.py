@@ -6,13 +6,13 @@ import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from eigenlens.core.arrays import Matrix
 from eigenlens.kernels.threads import parallel_map
+from eigenlens.screening.residuals import dense_rows
 from eigenlens.views.images import brightness_range, shrunk
-from eigenlens.views.residuals import dense_rows
 
 CHUNK_CELLS = 400_000  # the page inflates one chunk for a hover, not all of them
 MOST_DEFLATED_BYTES = 12_500_000  # bounds the time spent compressing
@@ -29,7 +29,7 @@ class Thumbnails:
 
 
 def pack_thumbnails(
-    values: Any, rows: np.ndarray, shape: tuple[int, ...], room: int
+    values: Matrix, rows: np.ndarray, shape: tuple[int, ...], room: int
 ) -> Thumbnails | None:
     """None if no recognisable copy fits in `room` characters."""
     low, high = brightness_range(values)

@@ -1,153 +1,159 @@
-// The map's choice of axes and colouring, its legend, and the tooltip of a row.
+// The map's controls and legend. The other clouds follow its colours.
+
+import { Cloud } from "./cloud.js";
+import { colouringKeys, gradientOf, rowStyle, swatchOf } from "./colouring.js";
+import { button, byId, counted, data, html, INK, MUTED, onRestyle } from "./common.js";
+import { axisOver } from "./frame.js";
+import { followGestures } from "./gestures.js";
+import { keyContent, keyElement } from "./legend.js";
+import { pictureOf } from "./pictures.js";
+import { isTest, rowTip, table, variable, variables } from "./rows.js";
 
 const ROWS_FOR_A_MEDIAN = 1001;
 
-const toBytes = (colour) => [1, 3, 5].map((i) => parseInt(colour.slice(i, i + 2), 16));
-
-function rampAt(stops, share) {
-  const place = clamp(share, 0, 1) * (stops.length - 1);
-  const i = Math.min(Math.floor(place), stops.length - 2);
-  return stops[i].map((byte, channel) => byte + (place - i) * (stops[i + 1][channel] - byte));
-}
-
-// Each row's colour and marker, as the painters take them.
-function rowLooks(colouring, look, total) {
-  const looks = new Uint8Array(4 * total);
-  const [plain, unknown, stops] = [toBytes(look.plain), toBytes(look.unknown), look.ramp.map(toBytes)];
-  let lookOf = () => plain;
-  if (colouring?.kind === "Classes") {
-    const table = colouring.swatches.map((s) => [...toBytes(s.colour), look.markers.indexOf(s.marker)]);
-    lookOf = (row) => table[colouring.codes[row]];
-  } else if (colouring) {
-    const [share, { values }] = [shareOf(colouring), colouring];
-    lookOf = (row) => (Number.isNaN(values[row]) ? unknown : rampAt(stops, share(values[row]) || 0));
+function classNotes(column, rows, xs, ys) {
+  const members = column.swatches.map(() => []);
+  for (const row of rows) {
+    const group = members[swatchOf(column, row)];
+    if (!isTest(row) && group.length < ROWS_FOR_A_MEDIAN) group.push(row);
   }
-  for (let row = 0; row < total; row++) looks.set(lookOf(row), 4 * row);
-  return looks;
-}
-
-function extent(values) {
-  let [low, high] = [Infinity, -Infinity];
-  for (const value of values) {
-    if (value < low) low = value;
-    if (value > high) high = value;
-  }
-  return [low, high];
-}
-
-function axisOver({ title, values, style = "plain" }) {
-  const [low, high] = extent(values);
-  const room = 0.06 * (high - low) || 1;
-  return { title, low: low - room, high: high + room, style };
-}
-
-function classNotes({ codes, swatches }, hidden, xs, ys) {
-  const members = swatches.map(() => []);
-  codes.forEach((code, row) => members[code].length < ROWS_FOR_A_MEDIAN && members[code].push(row));
-  const median = (rows, values) => Float64Array.from(rows, (row) => values[row]).sort()[rows.length >> 1];
-  return swatches.flatMap(({ name, is_class: isClass }, code) => {
-    if (!isClass || hidden.has(code) || !members[code].length) return [];
-    const [x, y] = [median(members[code], xs), median(members[code], ys)];
-    return [{ kind: "Note", x, y, text: name, colour: "var(--ink)", bold: true, close: true }];
+  const median = (group, values) =>
+    Float64Array.from(group, (row) => values[row]).sort()[group.length >> 1];
+  return column.swatches.flatMap(({ short_name: text, is_class: isClass }, place) => {
+    if (!isClass || !members[place].length) return [];
+    const [x, y] = [median(members[place], xs), median(members[place], ys)];
+    return [{ kind: "Note", x, y, text, colour: INK, bold: true, close: true }];
   });
 }
 
-function classLegend(colouring, hidden, changed) {
-  const codes = [...colouring.swatches.keys()];
-  const refresh = () => {
-    buttons.forEach((button, code) => button.setAttribute("aria-pressed", !hidden.has(code)));
-    all.style.visibility = hidden.size ? "visible" : "hidden";
-  };
-  const on = (button, name, change) =>
-    button.addEventListener(name, () => {
-      change();
-      refresh();
-      changed();
+function nameNotes(rows, xs, ys) {
+  const note = (row) => ({
+    kind: "Note",
+    x: xs[row],
+    y: ys[row],
+    text: table.short_names[row],
+    colour: MUTED,
+    minor: true,
+  });
+  const notes = Array.from(
+    rows.filter((row) => !isTest(row)),
+    note,
+  );
+  return notes.sort((a, b) => Math.hypot(b.x, b.y) - Math.hypot(a.x, a.y));
+}
+
+function classButtons(keys, hidden, changed) {
+  const update = (change) => () => {
+    change();
+    buttons.forEach((each, place) => {
+      each.setAttribute("aria-pressed", !hidden.has(place));
     });
-  const buttons = colouring.swatches.map(({ name, colour, marker, count }, code) => {
-    const attributes = { type: "button", title: `${formatNumber(count)} rows` };
-    const button = html("button", attributes, swatchIcon(marker, colour), html("bdi", {}, name));
-    on(button, "click", () => hidden.delete(code) || hidden.add(code));
-    on(button, "dblclick", () => codes.forEach((c) => (c === code ? hidden.delete(c) : hidden.add(c))));
-    return button;
+    all.style.visibility = hidden.size ? "visible" : "hidden";
+    changed();
+  };
+  const buttons = keys.map((key, place) => {
+    const attributes = { title: counted(key.count, "row"), "aria-pressed": !hidden.has(place) };
+    const element = button(
+      attributes,
+      update(() => hidden.delete(place) || hidden.add(place)),
+      ...keyContent(key),
+    );
+    const showAlone = () => {
+      for (const other of keys.keys()) hidden.add(other);
+      hidden.delete(place);
+    };
+    element.addEventListener("dblclick", update(showAlone));
+    return element;
   });
-  const all = html("button", { type: "button", class: "all" }, "Show all");
-  on(all, "click", () => hidden.clear());
-  refresh();
-  return [html("bdi", { class: "quiet" }, colouring.title), ...buttons, all];
+  const style = `visibility:${hidden.size ? "visible" : "hidden"}`;
+  const all = button(
+    { class: "link", style },
+    update(() => hidden.clear()),
+    "Show all",
+  );
+  return [...buttons, all];
 }
 
-function gradientLegend({ title, values, low, high }, look) {
-  const [least, most] = extent(values);
-  const slack = 1e-5 * (high - low);
-  const from = `${least < low - slack ? "≤ " : ""}${formatNumber(low)}`;
-  const to = `${most > high + slack ? "≥ " : ""}${formatNumber(high)}`;
-  const ramp = html("i", { class: "ramp", style: `background:linear-gradient(90deg,${look.ramp})` });
-  const gaps = html("span", {}, swatchIcon("circle", look.unknown), "(not given)");
-  const keys = [html("bdi", { class: "quiet" }, title), html("span", {}, from, ramp, to)];
-  return values.some(Number.isNaN) ? [...keys, gaps] : keys;
-}
-
-function rowTip(map, picture, row, scene) {
-  const line = (name, value) =>
-    html("div", {}, html("bdi", { class: "quiet" }, name), " ", html("bdi", {}, value));
-  const facts = map.colourings.map(({ title, swatches, codes, values }) => {
-    if (swatches) return line(title, swatches[codes[row]].name);
-    return line(title, Number.isNaN(values[row]) ? "(not given)" : formatNumber(values[row], 6));
-  });
-  // Values too small for a logarithmic axis were raised to sit just inside it.
-  const bound = (axis, value) => (axis.style === "log" && value < 1.301 * axis.low ? "≤ " : "");
-  const places = [[scene.x, scene.xs[row]], [scene.y, scene.ys[row]]]
-    .filter(([axis]) => axis.style !== "whole")
-    .map(([axis, value]) => line(axis.title.split(/[ :]/)[0], bound(axis, value) + formatNumber(value)));
-  const name = map.names?.[row] ?? `Row ${formatNumber(map.rows[row] + 1)}`;
-  const text = html("div", {}, html("b", {}, html("bdi", {}, name)), ...facts, ...places);
-  return picture ? [picture(row), text] : [text];
-}
-
-function showMaps(map, outliers, picture) {
-  const describe = (row, scene) => rowTip(map, picture, row, scene);
-  const cloudIn = (id) => new Cloud(byId(id).querySelector(".cloud"), map.look, describe);
-  const [cloud, outlierCloud] = [cloudIn("map"), outliers && cloudIn("outliers")];
+export function showMaps() {
+  const [across, up, colour, names, test] = ["x", "y", "colour", "names", "test"].map((id) =>
+    byId(`map-${id}`),
+  );
   // With one component there is nothing else to spread the rows along.
-  const byRow = { name: "Row", title: "Row", style: "whole", values: map.rows.map((row) => row + 1) };
-  const axes = [...map.axes, byRow];
-  const [across, up, colour] = ["map-x", "map-y", "map-colour"].map(byId);
-  const fill = (select, names) => select.append(...names.map((name, i) => new Option(name, i)));
-  for (const select of [across, up]) fill(select, axes.map((axis) => axis.name));
-  fill(colour, [...map.colourings.map((each) => each.title), "(none)"]);
+  const axes = [
+    ...table.axes,
+    { name: "Row", title: "Row", style: "whole", values: table.numbers },
+  ];
+  const colourings = table.columns.filter((column) => column.swatches || "low" in column);
+  const options = (texts, first = 0) => texts.map((text, i) => new Option(text, first + i));
+  for (const menu of [across, up]) menu.append(...options(axes.map((axis) => axis.name)));
+  colour.append(...options([...colourings.map((column) => column.title), "(none)"]));
+  if (variables) {
+    const choices = options(variables.names, colourings.length + 1);
+    colour.append(html("optgroup", { label: "Variables" }, ...choices));
+  }
   up.value = 1;
+  colour.value = table.is_coloured ? 0 : colourings.length;
   const hidden = new Set();
-  let colouring, looks;
+  let column;
+
+  const describe = (row) => {
+    const mapped = [across, up].map((menu) => table.axes[menu.value]).filter(Boolean);
+    const scores = mapped.map(({ name, values }) => ({ title: name, values, digits: 4 }));
+    const columns = new Set([
+      ...table.columns.filter((each) => each.in_tip),
+      ...(column ? [column] : []),
+      ...scores,
+    ]);
+    return [...pictureOf(row), rowTip(row, [...columns])];
+  };
+  const map = new Cloud(byId("map").querySelector(".cloud"), "map", 500, describe);
+  const others = Object.entries(data.clouds).map(([name, scene]) => {
+    const figure = document.querySelector(`[data-cloud="${name}"]`);
+    return [new Cloud(figure, name, 440, describe), scene];
+  });
 
   function redraw(keepView = true) {
-    const isShown = (row) => !hidden.size || !hidden.has(colouring.codes[row]);
+    const keys = colouringKeys(column).filter((_, i) => !hidden.has(i - 1));
+    const style = { ...rowStyle(column, hidden, test.checked), keys };
     const [x, y] = [axes[across.value], axes[up.value]];
     const [xs, ys] = [x.values, y.values];
-    let marks = colouring?.swatches?.length > 3 ? classNotes(colouring, hidden, xs, ys) : [];
-    if (map.named) {
-      const look = { kind: "Note", colour: "var(--muted)", minor: true };
-      const note = (text, row) => ({ ...look, x: xs[row], y: ys[row], text });
-      marks = map.names.map(note).filter((_, row) => isShown(row));
-      marks.sort((a, b) => Math.hypot(b.x, b.y) - Math.hypot(a.x, a.y));
-    }
-    cloud.show({ x: axisOver(x), y: axisOver(y), xs, ys, marks }, { looks, isShown }, keepView);
-    outlierCloud?.show({ ...outliers.chart, xs: outliers.x, ys: outliers.y }, { looks, isShown });
+    let marks = column?.swatches?.length > 3 ? classNotes(column, style.rows, xs, ys) : [];
+    if (names.checked) marks = nameNotes(style.rows, xs, ys);
+    // Test rows that are hidden must not stretch the axes.
+    const over = (axis) =>
+      axisOver(
+        test.checked ? axis : { ...axis, values: axis.values.subarray(0, table.n_analysed) },
+      );
+    const scene = { title: "Map of the rows", x: over(x), y: over(y), xs, ys, marks };
+    map.show(scene, { ...style, keys: [...keys, ...testKeys()] }, keepView);
+    if (keepView) for (const [cloud, other] of others) cloud.show(other, style);
   }
 
-  function recolour() {
-    colouring = map.colourings[colour.value];
-    looks = rowLooks(colouring, map.look, map.rows.length);
-    hidden.clear();
-    let keys = [];
-    if (colouring?.swatches) keys = classLegend(colouring, hidden, redraw);
-    else if (colouring) keys = gradientLegend(colouring, map.look);
-    byId("legend").replaceChildren(...keys);
-    byId("legend-help").hidden = !colouring?.swatches;
+  const testKeys = () =>
+    test.checked ? [{ text: "Test rows", marker: "cross", colour: INK }] : [];
+
+  function restyleMaps() {
+    const keys = colouringKeys(column);
+    const entries = column?.swatches ? classButtons(keys.splice(1), hidden, redraw) : [];
+    byId("legend").replaceChildren(
+      ...keys.map(keyElement),
+      ...entries,
+      ...testKeys().map(keyElement),
+    );
     redraw();
   }
 
-  for (const select of [across, up]) select.addEventListener("change", () => redraw(false));
+  function recolour() {
+    const j = colour.value - colourings.length - 1;
+    column = j < 0 ? colourings[colour.value] : gradientOf(variable(j));
+    hidden.clear();
+    restyleMaps();
+  }
+
+  for (const menu of [across, up]) menu.addEventListener("change", () => redraw(false));
+  for (const box of [names, test]) box.addEventListener("change", restyleMaps);
   colour.addEventListener("change", recolour);
+  onRestyle(restyleMaps);
   recolour();
+  for (const cloud of [map, ...others.map(([each]) => each)]) followGestures(cloud);
 }
