@@ -9,7 +9,8 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 
 from eigenlens import sweep
-from eigenlens.selection.knn import leaf_search, plain_search
+from eigenlens.fitting.nearest import product_search
+from eigenlens.selection.knn_search import leaf_search, plain_search
 
 
 def pipeline_scores(X, y, ks, estimator, **options):
@@ -24,7 +25,7 @@ def pipeline_scores(X, y, ks, estimator, **options):
     st.sampled_from(["normal", "tied", "graded"]),
     st.integers(0, 1000),
 )
-def test_both_searches_find_the_nearest_rows(n, dims, count, kind, seed):
+def test_every_search_find_the_nearest_rows(n, dims, count, kind, seed):
     random = np.random.default_rng(seed)
     points = random.normal(size=(n + 37, dims)) / 8
     if kind == "tied":
@@ -37,6 +38,7 @@ def test_both_searches_find_the_nearest_rows(n, dims, count, kind, seed):
     expected = np.argsort(distances, axis=1, kind="stable")[:, :count].transpose(0, 2, 1)
     for search in (plain_search, leaf_search):
         np.testing.assert_array_equal(search(train, ks, count)(queries), expected)
+    np.testing.assert_array_equal(product_search(train, count)(queries), expected[:, -1])
 
 
 @pytest.mark.parametrize("n", [120, 2500])
@@ -69,3 +71,15 @@ def test_a_continuous_label_is_regressed(whole):
     result = sweep(X, y, [2, 8])
     assert (result.metric, result.confusion) == ("R²", None)
     np.testing.assert_allclose(result.scores, pipeline_scores(X, y, [2, 8], KNeighborsRegressor()))
+
+
+@pytest.mark.parametrize("regresses", [False, True])
+def test_a_list_of_neighbour_counts_keeps_the_best(regresses):
+    X, y = make_classification(300, 8, n_informative=5, n_classes=3, flip_y=0.3, random_state=0)
+    y, kind = (X[:, 0] + 2.5 * y, KNeighborsRegressor) if regresses else (y, KNeighborsClassifier)
+    counts = [4, 1, 22, 9]
+    each = np.array([pipeline_scores(X, y, [2, 6], kind(count)) for count in counts])
+    best = each.mean(axis=2).max(axis=1).argmax()
+    result = sweep(X, y, [2, 6], neighbors=counts)
+    assert best > 0 and result.settings == {"neighbors": counts[best]}
+    np.testing.assert_allclose(result.scores, each[best])

@@ -11,8 +11,9 @@ from sklearn.svm import SVC
 
 from eigenlens import predict, sweep
 from eigenlens.selection import svm_pair
-from eigenlens.selection.learner import Fold
 from eigenlens.selection.svm import Svm
+from eigenlens.selection.svm_fitted import kernel_rows
+from eigenlens.selection.svm_path import OneAgainstOne
 
 
 def problem(n, classes, separation, seed, **options):
@@ -24,11 +25,15 @@ def problem(n, classes, separation, seed, **options):
 
 def disagreement(X, y, ks, **settings):
     half = len(X) // 2
-    fold = Fold(X[:half], y[:half], X[half:], np.arange(y.max() + 1))
-    found = Svm(**settings).follow_path(fold, ks, lambda _: None)
+    svm = Svm(settings.get("C", 200), class_weights=settings.get("class_weight"))
+    found = []
+    for k, fitted in zip(ks, svm.path(X[:half], y[:half], ks), strict=True):
+        found.append(fitted.vote(kernel_rows(X[half:, :k], fitted.factor)))
+        exact = [fitted.predict(X[i : i + 15, :k]) for i in range(half, len(X), 15)]
+        np.testing.assert_array_equal(found[-1], np.concatenate(exact))
     svc = SVC(**{"C": 200, **settings})
     expected = [svc.fit(X[:half, :k], y[:half]).predict(X[half:, :k]) for k in ks]
-    return (found != expected).mean()
+    return (np.array(found) != expected).mean()
 
 
 @given(
@@ -69,13 +74,14 @@ def test_every_training_row_meets_the_optimality_test(monkeypatch, n_rows, C, cr
         monkeypatch.setattr(svm_pair, "_MOST_WORKING", 200)
         monkeypatch.setattr(svm_pair, "_CACHE_CELLS", 50_000)
     X, y = problem(n_rows, 2, 0.4, 1, flip_y=0.1)
-    pair = svm_pair.PairSvm(np.arange(n_rows), y == 0, np.full(n_rows, C))
+    pairs = OneAgainstOne(y, np.full(2, C), 1e-3)
     for k in (8, 9):
-        pair.solve(svm_pair.TrainingRows(X[:, :k], 0.05), 1e-3, svm_pair.Workspace())
-        gradient = pair.labels - rbf_kernel(X[:, :k], gamma=0.05) @ pair.weights
-        gap = gradient[pair.weights < pair.upper].max() - gradient[pair.weights > pair.lower].min()
+        pairs.solve(kernel_rows(X[:, :k], np.sqrt(0.1 / np.log(2))))
+        weights = pairs.against.sum(axis=1)
+        gradient = 1 - 2 * y - rbf_kernel(X[:, :k], gamma=0.05) @ weights
+        gap = gradient[weights < C * (1 - y)].max() - gradient[weights > -C * y].min()
         assert gap < 1.3e-3
-        assert abs(pair.weights.sum()) < 1e-9 * C
+        assert abs(weights.sum()) < 1e-9 * C
 
 
 def test_a_stalled_solver_hands_over(monkeypatch):
@@ -98,3 +104,12 @@ def test_predict_returns_the_labels_as_given():
     y = np.array(list("jihgfedcba"))[y]
     expected = make_pipeline(PCA(20), SVC(C=200)).fit(X[:1200], y[:1200]).predict(X[1200:])
     np.testing.assert_array_equal(predict(X[:1200], y[:1200], X[1200:], 20, "svm"), expected)
+
+
+def test_a_list_of_costs_keeps_the_best():
+    X, y = problem(200, 2, 0.8, 0, flip_y=0.3)
+    costs = [1000, 0.5, 1e-3]
+    each = [cross_val_score(make_pipeline(PCA(6), SVC(C=cost)), X, y) for cost in costs]
+    result = sweep(X, y, [6], "svm", C=costs)
+    assert result.settings == {"C": 0.5} and np.argmax(np.mean(each, axis=1)) == 1
+    np.testing.assert_allclose(result.scores[0], each[1])

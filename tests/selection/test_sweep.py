@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_wine, make_regression
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import r2_score
 from sklearn.model_selection import (
     GroupKFold,
     KFold,
+    LeaveOneOut,
     ShuffleSplit,
     StratifiedGroupKFold,
     StratifiedKFold,
@@ -16,12 +18,13 @@ from sklearn.model_selection import (
     cross_val_score,
 )
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
-from eigenlens import InputError, Sweep, sweep
-from eigenlens.selection import sweeping
+from eigenlens import InputError, Sweep, predict, sweep
+from eigenlens.selection import trials
 from eigenlens.selection.search import narrow
 from eigenlens.selection.splits import make_splits
 from eigenlens.selection.task import Task
@@ -39,7 +42,7 @@ def expected(estimator, ks, X=X, y=y, first=(), **options):
 def test_a_fold_count_gives_scikit_learns_folds(sizes, count, seed):
     labels = np.random.default_rng(seed).permutation(np.repeat(np.arange(len(sizes)), sizes))
     for target, splitter in ((labels, StratifiedKFold), (labels + 0.5, KFold)):
-        ours = make_splits(count, Task.of(target, len(target), "knn"), None)
+        ours = make_splits(count, Task.of(target, splitter is KFold), None)
         for found, theirs in zip(ours, splitter(count).split(target, target), strict=True):
             np.testing.assert_array_equal(np.concatenate(found), np.concatenate(theirs))
 
@@ -51,6 +54,8 @@ def test_a_fold_count_gives_scikit_learns_folds(sizes, count, seed):
         (GaussianNB(), {"scoring": "neg_log_loss"}),
         (GaussianNB(), {"cv": GroupKFold(3), "groups": GROUPS}),
         (KNeighborsClassifier(), {"scoring": "f1_macro"}),
+        (KNeighborsClassifier(), {"scoring": "balanced_accuracy"}),
+        (KNeighborsClassifier(), {"scoring": "neg_mean_absolute_error"}),
         (KNeighborsClassifier(), {"scoring": "roc_auc_ovr"}),
         (KNeighborsClassifier(), {"cv": ShuffleSplit(3, test_size=0.3, random_state=0)}),
         (GaussianNB(), {"scoring": lambda fitted, Z, truth: fitted.predict_proba(Z).max()}),
@@ -62,7 +67,7 @@ def test_any_classifier_scoring_and_folds(classifier, options):
 
 
 def test_work_is_spread_over_processes(monkeypatch):
-    monkeypatch.setattr("eigenlens.selection.outside._PROCESSES_PAY_AFTER", 0)
+    monkeypatch.setattr("eigenlens.selection.estimators._PROCESSES_PAY_AFTER", 0)
     result = sweep(X, y, range(1, 14), GaussianNB())
     np.testing.assert_allclose(result.scores, expected(GaussianNB(), range(1, 14)))
 
@@ -86,12 +91,36 @@ def test_scaling_and_the_confusion_matrix():
     np.testing.assert_allclose(result.scores, expected(knn, result.ks, first=[StandardScaler()]))
     guesses = cross_val_predict(make_pipeline(StandardScaler(), PCA(result.chosen_k), knn), X, y)
     np.testing.assert_array_equal(result.confusion.counts.ravel(), np.bincount(3 * y + guesses))
+    np.testing.assert_array_equal(result.predictions, guesses)
+    assert result.beats_baseline and result.baseline == pytest.approx(71 / 178, abs=1e-3)
+
+
+def test_leave_one_out_gives_the_pooled_r2_and_rmse():
+    rows, target = X[::4, 1:], X[::4, 0]
+    result = sweep(rows, target, [3], cv=LeaveOneOut())
+    pipeline = make_pipeline(PCA(3), KNeighborsRegressor())
+    guesses = cross_val_predict(pipeline, rows, target, cv=LeaveOneOut())
+    np.testing.assert_allclose(result.predictions, guesses)
+    assert result.mean[0] == pytest.approx(r2_score(target, guesses))
+    assert result.rmse[0] == pytest.approx(np.sqrt(np.mean((guesses - target) ** 2)))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("scoring", [None, "f1_macro"])
+def test_an_answer_that_is_no_class_stays_one(scoring):
+    rows, model = StandardScaler().fit_transform(X), RadiusNeighborsClassifier(1, outlier_label=-1)
+    wanted = make_pipeline(PCA(5), model).fit(rows[::2], y[::2]).predict(rows[1::2])
+    assert -1 in wanted
+    np.testing.assert_array_equal(predict(rows[::2], y[::2], rows[1::2], 5, model), wanted)
+    result = sweep(rows, y, [5], model, scoring=scoring)
+    np.testing.assert_allclose(result.scores, expected(model, [5], rows, scoring=scoring))
+    assert result.confusion.counts.sum() == sum(p is not None for p in result.predictions) < len(y)
 
 
 @pytest.mark.parametrize("gaps", [False, True])
 def test_no_fold_learns_from_its_test_rows(monkeypatch, gaps):
-    seen, examine = [], sweeping._examine
-    monkeypatch.setattr(sweeping, "_examine", lambda *a: seen.append(a[-1][0]) or examine(*a))
+    seen, examine = [], trials._evaluate
+    monkeypatch.setattr(trials, "_evaluate", lambda *a: seen.append(a[-1][0]) or examine(*a))
     data = np.where(gaps & (np.random.default_rng(0).random(X.shape) < 0.1), np.nan, X)
     train, test = next(StratifiedKFold(5).split(X, y))
     spoilt = data.copy()
@@ -144,10 +173,18 @@ def test_progress_rises_to_one():
         ({"ks": [0, 1]}, "from 1 up"),
         ({"y": np.r_[9, y[1:]]}, "Class 9 has only 1 row"),
         ({"y": np.r_[y[:-1], np.nan]}, "row 177"),
-        ({"y": y[1:]}, "one label for each row"),
+        ({"y": y[1:]}, "one value for each row"),
         ({"y": y * 0}, "Every label is 0"),
         ({"y": X[:, 0], "classifier": LogisticRegression()}, "continuous"),
         ({"classifier": "tree"}, "'knn', 'svm' or"),
+        ({"classifier": SVC(class_weight={"2": 20.0})}, "key '2', which is no class"),
+        ({"C": [1, 10]}, "C= is a setting of classifier='svm' alone"),
+        ({"neighbors": [3, 0]}, "whole numbers from 1 up"),
+        ({"neighbors": 170}, "needs 170 training rows"),
+        ({"metric": "f1_marco"}, "Did you mean 'f1_macro'"),
+        ({"metric": "f1"}, "does not suit this label"),
+        ({"y": X[:, 0], "metric": "accuracy"}, "is for classes"),
+        ({"task": "cluster"}, "'classify' or 'regress'"),
         ({"X": np.r_[X[:-1], [[np.inf] * 13]]}, "row 177, column 0"),
     ],
 )

@@ -6,10 +6,12 @@ from numbers import Real
 
 import numpy as np
 
-from eigenlens.core.arrays import Data, to_host
+from eigenlens.core.arrays import Data, Matrix, to_host
 from eigenlens.errors import InputError
 
 MOST_NUMERIC_CLASSES = 20
+_FEWEST_MEASURED_VALUES = 7
+_TRIAL_ROWS, _TRIAL_COLUMNS = 5000, 200
 
 
 def as_column(values: Data, argument: str, n_rows: int) -> np.ndarray:
@@ -58,17 +60,70 @@ def is_known(labels: np.ndarray) -> np.ndarray:
     return labels == labels
 
 
-def is_continuous(labels: np.ndarray) -> bool:
-    """Whether labels are measurements: fractions, or many whole numbers that seldom repeat."""
+def is_continuous(labels: np.ndarray, values: Matrix | None = None) -> bool:
+    """Whether labels are measurements, such as ages or counts, and not the codes of classes.
+
+    For whole numbers, the rows' `values` settle what the labels alone leave in doubt.
+    """
     if labels.dtype.kind not in "fiu":
         return False
-    known = labels[is_known(labels)]
-    if (known != np.round(known)).any():
+    known = is_known(labels)
+    levels, counts = np.unique(labels[known], return_counts=True)
+    if (levels != np.round(levels)).any() or len(levels) > max(counts.sum() / 2, 2):
         return True
-    counts = np.unique(known, return_counts=True)[1]
-    if len(counts) > max(len(known) / 2, 2):
+    if len(levels) < _FEWEST_MEASURED_VALUES:
+        return False
+    span = float(levels[-1]) - float(levels[0]) + 1
+    is_humped, is_numbering = _is_humped(counts), levels[0] in (0, 1) and span == len(levels)
+    if len(levels) <= MOST_NUMERIC_CLASSES and is_numbering and not is_humped:
+        return False
+    if values is not None and (drifts := _drifts(labels, values)) is not None:
+        return drifts
+    if is_humped or len(levels) <= MOST_NUMERIC_CLASSES:
+        return is_humped
+    fills_a_range = span <= 2 * len(levels) and not is_numbering
+    return fills_a_range or bool((counts == 1).mean() > 0.05)
+
+
+def _is_humped(counts: np.ndarray) -> bool:
+    """Whether counts rise to one peak and thin out to a tail, give or take sampling noise."""
+    roots, peak = 2 * np.sqrt(counts), int(counts.argmax())  # each has a deviation of about 1
+    # The end values are left out of the slopes, since a measurement is often capped there.
+    slopes = roots[1 : peak + 1], roots[peak:-1][::-1]
+    dips = (np.max(np.maximum.accumulate(slope) - slope, initial=0) for slope in slopes)
+    tail = min(counts[:2].min(), counts[-2:].min())
+    return bool(max(dips) < 4.5 and counts[peak] > 3 * tail and roots[peak] - 2 * tail**0.5 > 5)
+
+
+def _drifts(labels: np.ndarray, values: Matrix) -> bool | None:
+    """Whether the columns' means move smoothly with the label, or jump about as classes' do.
+
+    This is the lack-of-fit analysis of a low polynomial in the label. None where neither shows.
+    """
+    rows = np.flatnonzero(is_known(labels))
+    rows = rows[stratified_sample(None, len(rows), _TRIAL_ROWS)]
+    block = values[:, :: values.shape[1] // _TRIAL_COLUMNS + 1]
+    block = block.tocsr()[rows].toarray() if hasattr(block, "tocsr") else to_host(block[rows])
+    present = np.isfinite(block)
+    block = np.where(present, block, 0.0).astype(np.float64)
+    block /= np.abs(block).max(axis=0) + 1e-300
+    block = (block - block.sum(axis=0) / np.maximum(present.sum(axis=0), 1)) * present
+    block /= np.linalg.norm(block, axis=0) + 1e-9
+
+    levels, codes, counts = np.unique(labels[rows], return_inverse=True, return_counts=True)
+    sums = np.zeros((len(levels), block.shape[1]))
+    np.add.at(sums, codes, block)
+    roots, degree = np.sqrt(counts)[:, None], int(np.clip(len(levels) // 7, 1, 3))
+    basis = np.linalg.qr(roots * np.vander(np.linspace(-1, 1, len(levels)), degree + 1))[0]
+    between, smooth = np.square(sums / roots).sum(), np.square(basis.T @ (sums / roots)).sum()
+    noise = (np.square(block).sum() - between) / max(len(rows) - len(levels), 1)
+    freedom = len(levels) - 1 - degree
+    smooth, jumps = smooth - degree * noise, between - smooth - freedom * noise
+    # By chance alone, a sum of squares with f degrees of freedom has this deviation times √f.
+    luck = np.sqrt(2) * np.linalg.norm(block.T @ block) / len(rows)
+    if smooth > max(2 * jumps, 6 * luck * degree**0.5):
         return True
-    return len(counts) > MOST_NUMERIC_CLASSES and bool((counts == 1).mean() > 0.05)
+    return False if jumps > max(2 * smooth, 5 * luck * freedom**0.5) else None
 
 
 def stratified_sample(labels: np.ndarray | None, n_rows: int, size: int) -> np.ndarray:

@@ -14,14 +14,13 @@ from eigenlens.core.arrays import to_host
 from eigenlens.core.labels import stratified_sample
 from eigenlens.core.model import Model
 from eigenlens.errors import InputError
-from eigenlens.kernels.threads import spans
+from eigenlens.fitting.nearest import product_search
 from eigenlens.messages import option
 from eigenlens.sources.base import Resident, Source
 from eigenlens.sources.scoring import transform
 
 NEIGHBOURS = 10
 _QUERIES = 2000  # the standard error of a recall near 0.9 is then about 0.002
-_BLOCK_CELLS = 8_000_000
 
 
 def count_for_recall(model: Model, source: Source, share: float) -> int:
@@ -56,14 +55,9 @@ def count_for_recall(model: Model, source: Source, share: float) -> int:
 
 def _nearest(scores: np.ndarray, queries: np.ndarray) -> np.ndarray:
     """Each query's nearest rows, itself left out."""
-    halves = np.vecdot(scores, scores) / 2
-    nearest = np.empty((len(queries), NEIGHBOURS), np.intp)
-    for part in spans(len(queries), max(1, _BLOCK_CELLS // len(scores))):
-        rows = queries[part]
-        distances = halves - scores[rows] @ scores.T
-        distances[np.arange(len(rows)), rows] = np.inf
-        nearest[part] = np.argpartition(distances, NEIGHBOURS - 1, axis=1)[:, :NEIGHBOURS]
-    return nearest
+    nearest = product_search(scores, NEIGHBOURS + 1)(scores[queries])
+    itself_last = np.argsort(nearest == queries[:, None], axis=1, kind="stable")
+    return np.take_along_axis(nearest, itself_last[:, :NEIGHBOURS], axis=1)
 
 
 def _distances(scores: np.ndarray, queries: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -16,8 +16,7 @@ from eigenlens.kernels.simd import bits, load, lowest_bit, smaller, splat
 
 LEAF = 32
 GROUP = 16  # queries that visit the leaves together, while each leaf is in cache
-_HALF = LEAF // 2
-_QUARTER = LEAF // 4
+_LANES = LEAF // 2  # one AVX-512 register; LLVM splits it where registers are narrower
 
 
 @kernel
@@ -52,23 +51,18 @@ def search(
             for q in range(members):
                 hits = 0
                 reach = bounds[q, dims - 1]
-                a = b = c = d = splat(np.float32(0), _QUARTER)
+                a = b = splat(np.float32(0), _LANES)
                 for k in range(np.uint64(dims)):
                     at, x = (leaf * dims + np.int64(k)) * LEAF, rough[np.uint64(q), k]
-                    step = load(leaves, at, _QUARTER) - x
+                    step = load(leaves, at, _LANES) - x
                     a += step * step
-                    step = load(leaves, at + _QUARTER, _QUARTER) - x
+                    step = load(leaves, at + _LANES, _LANES) - x
                     b += step * step
-                    step = load(leaves, at + 2 * _QUARTER, _QUARTER) - x
-                    c += step * step
-                    step = load(leaves, at + 3 * _QUARTER, _QUARTER) - x
-                    d += step * step
-                    least, bound = smaller(smaller(a, b), smaller(c, d)), bounds[np.uint64(q), k]
+                    least, bound = smaller(a, b), bounds[np.uint64(q), k]
                     if not bits(least <= reach):
                         break
                     if bits(least <= bound):
-                        hits |= bits(a <= bound) | bits(b <= bound) << _QUARTER
-                        hits |= (bits(c <= bound) | bits(d <= bound) << _QUARTER) << _HALF
+                        hits |= bits(a <= bound) | bits(b <= bound) << _LANES
                 while hits:
                     row = leaf_rows[leaf, lowest_bit(hits)]
                     hits &= hits - 1

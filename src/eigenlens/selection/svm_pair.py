@@ -10,12 +10,11 @@ import numpy as np
 
 from eigenlens.kernels.buffers import aligned_zeros
 from eigenlens.kernels.rbf import BATCH, PANEL, rbf_kernel
-from eigenlens.kernels.smo import smo
+from eigenlens.kernels.smo import MOST_STEPS, smo
 from eigenlens.kernels.threads import check_stopped, spans, stop_flag
 
 _MOST_WORKING = 2400
 _FIRST_WORKING = 192
-_WHOLE_UP_TO = 320  # rows that all stay in the working set
 _NEAR_MARGIN = 0.06  # rows this close to mattering join the working set
 _CACHE_CELLS = 24_000_000  # float32 kernel values per thread, whatever the number of rows
 _CELLS_PER_CALL = 20_000_000  # so that a stop is noticed soon
@@ -30,18 +29,17 @@ class Stalled(Exception):
 class TrainingRows:
     """A fold's `kernel_rows` at one k, in both precisions."""
 
-    def __init__(self, scores: np.ndarray, gamma: float) -> None:
-        self.wide = kernel_rows(scores, gamma)
+    def __init__(self, rows: np.ndarray) -> None:
+        self.wide = rows
         self.narrow = self.wide.astype(np.float32)
-        # An exponent's error grows with the row's length, while its typical kernel value falls.
-        lengths = self.wide[:, -1]
-        self.float32_errors = 1e-7 * (1 + lengths) * np.exp2(-np.minimum(lengths, 2))
+        self.float32_errors = float32_errors(self.wide)
 
 
-def kernel_rows(scores: np.ndarray, gamma: float) -> np.ndarray:
-    """Rows in the form that `rbf_kernel` takes."""
-    scaled = scores.astype(np.float64) * np.sqrt(2 * gamma / np.log(2))
-    return np.column_stack([scaled, np.vecdot(scaled, scaled) / 2])
+def float32_errors(rows: np.ndarray) -> np.ndarray:
+    """The typical error of each row's kernel values, where they are computed in float32."""
+    # An exponent's error grows with the row's length, while its typical kernel value falls.
+    lengths = rows[:, -1]
+    return np.asarray(1e-7 * (1 + lengths) * np.exp2(-np.minimum(lengths, 2)))
 
 
 def as_panels(rows: np.ndarray) -> np.ndarray:
@@ -79,16 +77,7 @@ class _Decisions:
     def __init__(self, rows: np.ndarray, cache: np.ndarray) -> None:
         self.rows, self.panels, self.room = rows, as_panels(rows), cache
         self.values, self.applied = np.zeros(len(self.panels) * PANEL), np.zeros(len(rows))
-        self.cached: list[tuple[np.ndarray | slice, np.ndarray]] = []
-        self._whole: np.ndarray | None = None
-
-    def whole_kernel(self, weights: np.ndarray) -> np.ndarray:
-        """The kernel of all rows, for a pair so small that SMO and the cache can share it."""
-        if self._whole is None:
-            self.values, self._whole = kernel_sums(self.panels, self.rows, weights, self.room)
-            self.applied, self.room = weights.copy(), self.room[self._whole.size :]
-            self.cached = [(slice(None), self._whole)]
-        return self._whole
+        self.cached: list[tuple[np.ndarray, np.ndarray]] = []
 
     def update(self, weights: np.ndarray, tolerance: float) -> np.ndarray:
         change = weights - self.applied
@@ -117,14 +106,7 @@ class PairSvm:
     def __init__(self, members: np.ndarray, positive: np.ndarray, costs: np.ndarray) -> None:
         self.members, self.labels = members, np.where(positive, 1.0, -1.0)
         self.lower, self.upper = np.where(positive, 0.0, -costs), np.where(positive, costs, 0.0)
-        self.is_small = len(members) <= _WHOLE_UP_TO
-        self.reset()
-
-    def reset(self) -> None:
         self.weights, self.bias = np.zeros(len(self.members)), 0.0
-        if self.is_small:
-            self.working = np.arange(len(self.members))
-            return
         self._random, self._newcomers = np.random.default_rng(0), _FIRST_WORKING
         order = self._random.permutation(len(self.members))
         sides = (order[self.labels[order] == side][: _FIRST_WORKING // 2] for side in (1, -1))
@@ -132,7 +114,7 @@ class PairSvm:
 
     def solve(self, rows: TrainingRows, tolerance: float, space: Workspace) -> None:
         decisions: _Decisions | None = None
-        gap, gradient = 0.0 if self.is_small or self.weights.any() else 2.0, None
+        gap, gradient = 0.0 if self.weights.any() else 2.0, None
         for _ in range(_MOST_ROUNDS):
             check_stopped()
             # There is no point in polishing while rows outside the working set are far off.
@@ -165,21 +147,18 @@ class PairSvm:
     ) -> None:
         rows, working, size = decisions.rows, self.working, len(self.working)
         weights = self.weights[working]
-        if self.is_small:
-            matrix, sums = decisions.whole_kernel(weights), decisions.values
-        else:
-            panels = as_panels(rows[working])
-            sums, matrix = kernel_sums(panels, rows[working], weights, space.matrix)
-            if gradient is None and np.count_nonzero(weights) < np.count_nonzero(self.weights):
-                frozen = np.setdiff1d(np.flatnonzero(self.weights), working, assume_unique=True)
-                sums += kernel_sums(panels, rows[frozen], self.weights[frozen])[0]
+        panels = as_panels(rows[working])
+        sums, matrix = kernel_sums(panels, rows[working], weights, space.matrix)
+        if gradient is None and np.count_nonzero(weights) < np.count_nonzero(self.weights):
+            frozen = np.setdiff1d(np.flatnonzero(self.weights), working, assume_unique=True)
+            sums += kernel_sums(panels, rows[frozen], self.weights[frozen])[0]
         slopes = np.zeros(len(sums), np.float32)
         if gradient is None:
             slopes[:size] = self.labels[working] - sums[:size] - self.bias
         else:
             slopes[:size] = gradient[working] - self.bias
         bounds = self.lower[working], self.upper[working]
-        smo(matrix, slopes, weights, *bounds, tolerance, 30_000, stop_flag())
+        smo(matrix, slopes, weights, *bounds, tolerance, MOST_STEPS, stop_flag())
         self.weights[working] = weights
 
     def _review(self, gradient: np.ndarray, tolerance: float) -> float:
@@ -193,8 +172,6 @@ class PairSvm:
         top, bottom, free = rising.max(), falling.min(), can_rise & can_fall
         n_free = np.count_nonzero(free)
         self.bias = float(gradient.dot(free) / n_free if n_free else (top + bottom) / 2)
-        if self.is_small:
-            return float(top - bottom)
         urgency = np.maximum(rising - self.bias, self.bias - falling)
         if n_free < 0.8 * _MOST_WORKING:
             urgency[free] = np.inf
