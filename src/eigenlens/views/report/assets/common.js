@@ -22,7 +22,7 @@ export function fromBase64(text) {
 
 export function readJson(id) {
   const arrays = [];
-  return JSON.parse(byId(id).textContent, (_, value) => {
+  return JSON.parse(byId(`${id}-json`).textContent, (_, value) => {
     if (!value?.packed) return value;
     arrays[value.id] ??= new ARRAY_TYPES[value.packed](fromBase64(value.bytes).buffer);
     return arrays[value.id];
