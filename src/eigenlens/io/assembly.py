@@ -66,10 +66,7 @@ class Assembly:
         else:
             vectors, variables = trained.vector_columns, trained.variables
         schema = replace(schema, vector_columns=vectors, variables=variables)
-        notes = tuple(
-            n if isinstance(n, Note) else Note("reading", n) for n in (*sheet.notes, *roles.notes)
-        )
-        template = Table(schema, None, origin=sheet.origin, notes=notes)
+        template = Table(schema, None, origin=sheet.origin, notes=(*sheet.notes, *roles.notes))
         selection = Selection(roles.features, carried, frozenset(text), roles.row_names)
         return cls(template, selection, roles.label, {names[i]: i for i in roles.annotations})
 

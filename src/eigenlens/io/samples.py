@@ -63,7 +63,17 @@ class Descriptions:
             options = replace(options, label=False, drop=[*options.drop, *self._replaced()])
         if self._samples is None:
             return options, trained
-        finder = Finder(self._data.names)
+        finder, label = Finder(self._data.names), options.label
+        if (
+            isinstance(label, str)
+            and label.lower() != "none"
+            and finder.column(label) is None
+            and trained is None
+        ):
+            raise InputError(
+                f"{option('label', label)}: neither {self._data.origin} nor {self._samples.origin} "
+                f"has such a column. The sample sheet's are {listed(self._samples.names)}."
+            )
 
         def own(columns: Sequence[Column]) -> list[Column]:
             theirs = self._split(columns)[0]

@@ -6,10 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
+from eigenlens.core.arrays import Matrix
 from eigenlens.core.names import distinct, quoted
 from eigenlens.core.schema import Variables
 from eigenlens.errors import InputError
@@ -31,7 +32,7 @@ class Selection:
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    values: Any
+    values: Matrix
     carried: dict[int, np.ndarray]
     fraction: float | None = 1.0  # of the input, once this block has been read
     notes: tuple[Note, ...] = ()
@@ -59,9 +60,8 @@ class Sheet(ABC):
     subheaders: Sequence[Sequence[str]] = ()  # rows of text between the header and the numbers
     sampled_whole: bool = True
     transposed: bool = False
-    dropped: Sequence[object] = ()  # the --drop columns that went before the sheet was transposed
     image_shape: tuple[int, ...] | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     variables: Variables = "unknown"  # what the numbers are, where the format says so
     variables_in_rows: bool = False  # where the format says so, as 10x does
     vectors: Sequence[tuple[str, int, int]] = ()  # each vector column's name, first column, stop
@@ -100,7 +100,7 @@ def column_names(header: Iterable[object]) -> tuple[str, ...]:
     return distinct(name or (f"x{i}" if i > 1 else "") for i, name in enumerate(names, 1))
 
 
-def take_columns(values: Any, columns: Sequence[int]) -> Any:
+def take_columns(values: Matrix, columns: Sequence[int]) -> Matrix:
     """The columns of a matrix, with no copy where they lie side by side."""
     index = np.asarray(columns, dtype=np.intp)
     if not len(index) or (np.diff(index) != 1).any():
@@ -116,7 +116,9 @@ def narrowed(values: np.ndarray) -> np.ndarray:
     return values
 
 
-def check_finite(values: Any, name_of: Callable[[int], str], place: Callable[[int], str]) -> None:
+def check_finite(
+    values: Matrix, name_of: Callable[[int], str], place: Callable[[int], str]
+) -> None:
     """Refuse an infinite value, naming the row's place and the column."""
     dense = isinstance(values, np.ndarray)
     if values.dtype.kind != "f" or not np.isinf(values if dense else values.data).any():

@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property, partial, reduce
 from pathlib import Path
 
 import numpy as np
 
 from eigenlens.core.arrays import Data
-from eigenlens.core.schema import MissingCode, Schema
+from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
 from eigenlens.io.assembly import Assembly, concatenated, missing_codes, with_group_note
-from eigenlens.io.column_types import are_same_classes
+from eigenlens.io.finishing import Finish, TablePiece, leaking_columns
 from eigenlens.io.inputs import STDIN, reading
-from eigenlens.io.join import Join
 from eigenlens.io.matching import match_roles
 from eigenlens.io.missing_codes import (
     Extremes,
-    code_note,
     may_hold_codes,
     suspect_extremes,
     with_gaps,
@@ -32,7 +30,7 @@ from eigenlens.io.options import ReadOptions, check_keywords
 from eigenlens.io.paths import expand, is_paths
 from eigenlens.io.roles import assign_roles
 from eigenlens.io.samples import Descriptions
-from eigenlens.io.sheet import NoRowsError, Piece, Sheet, check_finite
+from eigenlens.io.sheet import NoRowsError, Sheet, check_finite
 from eigenlens.io.target import Lacking
 from eigenlens.io.transposing import oriented
 from eigenlens.messages import option
@@ -140,9 +138,9 @@ class TableStream:
         codes = missing_codes(options, trained)
         is_decided = trained is not None or options.missing_codes is not None
         joins = descriptions.joins(first, source, n_rows)
-        self._finish = _Finish(joins, codes if is_decided else None)
+        self._finish = Finish(joins, codes if is_decided else None)
         if joins and trained is None and not options.encoded_columns:
-            self._finish = replace(self._finish, leaks=_leaks(self._finish.joined(first)))
+            self._finish = replace(self._finish, leaks=leaking_columns(self._finish.joined(first)))
         self.head: Table = with_group_note(self._finished(first))
         self._started: Iterator[Table] | None = blocks
 
@@ -173,7 +171,7 @@ class TableStream:
                 "without Dask."
             )
         pieces = [
-            _Piece(assembly, piece, sheet.origin, n_rows, self._finish)
+            TablePiece(assembly, piece, sheet.origin, n_rows, self._finish)
             for sheet, assembly in self._sheets(self._sheet)
             for piece in sheet.pieces(assembly.selection)
         ]
@@ -228,7 +226,7 @@ class TableStream:
             return Lacking()
         options = replace(self._options, sheet=None, labels=None)
         if not is_paths(test):
-            is_frame = hasattr(test, "columns")
+            is_frame = hasattr(test, "collect_schema") or hasattr(test, "columns")
             return Lacking.of(sheet, open_data(test, options)) if is_frame else Lacking()
         name = expand(test)[0]
         if not Path(name).is_file():
@@ -306,67 +304,6 @@ class TableStream:
         if self._later:
             sheet.look_ahead(self._later)
         return sheet
-
-
-@dataclass(frozen=True, eq=False)
-class _Finish:
-    """What is done to each block once its columns have roles."""
-
-    joins: Sequence[Join]
-    codes: tuple[MissingCode, ...] | None  # None until they are settled
-    are_found: bool = False  # as opposed to given
-    leaks: tuple[str, ...] = ()  # columns that spell out a joined label, and must not be encoded
-
-    def joined(self, table: Table, is_last: bool = False) -> Table:
-        for join in self.joins:
-            table = join.apply(table, is_last)
-        if self.leaks:
-            usable = tuple(name for name in table.schema.categorical if name not in self.leaks)
-            table = replace(table, schema=replace(table.schema, categorical=usable))
-        return table
-
-    def with_gaps(self, table: Table) -> Table:
-        if not self.codes:
-            return table
-        notes = (*table.notes, code_note(self.codes)) if self.are_found else table.notes
-        schema = replace(table.schema, missing_codes=self.codes)
-        return with_gaps(replace(table, schema=schema, notes=notes))
-
-
-@dataclass(frozen=True, eq=False)
-class _Piece:
-    assembly: Assembly
-    read: Piece
-    origin: str
-    n_rows: int | None  # of the whole input
-    finish: _Finish
-
-    def assembled(self) -> Table:
-        with reading(self.origin):
-            block = self.read()
-            table = self.assembly.table(block)
-        stop = round(self.n_rows * block.fraction) if self.n_rows and block.fraction else None
-        return replace(table, first_row=stop and stop - table.n_rows)
-
-    def __call__(self) -> Table:
-        table = self.finish.joined(self.assembled())
-        extremes = suspect_extremes(table) if self.finish.codes is None else None
-        if extremes is not None and (codes := extremes.codes(table)):
-            code = f"{codes[0].value:.10g}"
-            raise InputError(
-                f"{code} seems to mark missing values in a part of {self.origin}. Give "
-                f"{option('missing_codes', code)} if it does, or {option('missing_codes', 'none')}."
-            )
-        return self.finish.with_gaps(table)
-
-
-def _leaks(table: Table) -> tuple[str, ...]:
-    labels, columns = table.labels, table.schema.categorical
-    return (
-        ()
-        if labels is None
-        else tuple(n for n in columns if are_same_classes(table.annotations[n], labels))
-    )
 
 
 def _as_schema(sheet: Sheet) -> Schema:

@@ -143,10 +143,11 @@ def _headless_classes(sheet: Sheet, types: ColumnTypes) -> list[int]:
             (pixels.max(initial=0) for pixels in line if pixels.dtype.kind == "i"), default=0
         )
         return [0] if np.ptp(classes) and classes.max() < 100 and 200 < brightest <= 255 else []
-    # Sorted and numbered in turn, in front of measurements that are not.
-    is_sorted = sheet.sampled_whole and classes[0] in (0, 1) and set(np.diff(classes)) == {0, 1}
-    are_large = is_sorted and np.unique(classes, return_counts=True)[1].min() >= _LEAST_CLASS
-    return [0] if are_large and not any(has_class_numbers(sheet, i) for i in (1, 2)) else []
+    # Each class in one run of rows, in front of measurements.
+    sizes = np.unique(classes, return_counts=True)[1]
+    is_sorted = sheet.sampled_whole and 0 < np.count_nonzero(np.diff(classes)) == len(sizes) - 1
+    are_classes = is_sorted and sizes.min() >= _LEAST_CLASS and np.abs(classes).max() <= len(sizes)
+    return [0] if are_classes and not any(has_class_numbers(sheet, i) for i in (1, 2)) else []
 
 
 def _only_category(sheet: Sheet, types: ColumnTypes) -> int | None:
