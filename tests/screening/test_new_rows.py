@@ -37,8 +37,15 @@ def test_good_rows_pass_each_limit_at_the_stated_rate(n, p, k, repeats, scale):
         beyond = found.t2 > found.t2_limit, found.spe > found.spe_limit, found.far
         rates.append(np.mean(beyond, axis=1))
     t2, spe, far = np.mean(rates, axis=0)
-    assert (t2, spe) == pytest.approx((0.05, 0.05), abs=0.033)
+    assert spe == pytest.approx(0.05, abs=0.033)
+    assert (0.02 if k == 3 else 0) <= t2 < 0.08
     assert far < 0.001
+
+
+@pytest.mark.parametrize("k", [3, 11])
+def test_the_training_rows_of_wide_data_pass(k):
+    X = np.random.default_rng(0).normal(size=(12, 500))
+    assert screen(*learnt(X, k), X).outlier.sum() <= 1
 
 
 def test_long_tails_do_not_raise_the_rate():
@@ -119,6 +126,23 @@ def test_rows_that_a_robust_fit_left_out_set_no_limit():
     model, expected = learnt(X[~bad], 3)
     limits = learn_limits(model, X, Settings(3, robust=True))
     assert (limits.t2, limits.spe) == pytest.approx((expected.t2, expected.spe), rel=0.05)
+
+
+@pytest.mark.parametrize(("n", "share"), [(200, 0.1), (3000, 0.02)])
+def test_a_small_group_of_the_training_rows_is_not_far(n, share):
+    X = low_rank(n + 2000, 12, noise=0.1)
+    X[:: int(1 / share), 0] += 6
+    found = screen(*learnt(X[:n], 3), X[n:])
+    assert not found.far.any()
+    assert np.mean(found.spe > found.spe_limit) < 0.1
+
+
+def test_a_slip_in_the_training_rows_does_not_blunt_the_limits():
+    X = low_rank(2200, 12, noise=0.1)
+    X[[0, 1, -1], [3, 4, 5]] += 4
+    found = screen(*learnt(X[:200], 3), X[200:])
+    assert np.mean(found.spe > found.spe_limit) == pytest.approx(0.05, abs=0.03)
+    assert list(np.flatnonzero(found.far)) == [1999]
 
 
 def test_too_little_data_gives_no_limits():

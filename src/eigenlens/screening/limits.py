@@ -20,7 +20,7 @@ from eigenlens.fitting import Settings
 from eigenlens.fitting.decompose import decompose
 from eigenlens.fitting.distances import as_if_complete, distances
 from eigenlens.fitting.robust.cutoffs import are_good
-from eigenlens.fitting.robust.search import ROUNDING
+from eigenlens.fitting.robust.search import spe_floor
 from eigenlens.screening.outliers import CONFIDENCE
 from eigenlens.screening.residuals import fill_gaps, indexable
 from eigenlens.sources import resident
@@ -28,6 +28,9 @@ from eigenlens.sources import resident
 _FEWEST_ROWS = 5
 _MANY_ROWS = 1000  # enough for their own quantile to beat a fitted one
 _MOST_ROWS, _MOST_CELLS = 5000, 2_000_000  # looked at, once there are many
+_ROWS_PER_COMPONENT = 20
+_CONTRADICTION = 5  # standard errors of a mean, which are about 2.5 of this quantile
+_RAREST_GROUP = 0.005
 _FOLDS = 10
 _ENOUGH_HELD_OUT = 80  # to measure the optimism
 _SLIGHT = 0.1  # standard deviations of SPE
@@ -59,29 +62,50 @@ def learn_limits(model: Model, values: Matrix, settings: Settings) -> Limits | N
     rows = stratified_sample(None, n_rows, n_rows if settings.robust else size)
     with np.errstate(all="ignore"):
         seen = _distances(model, values if len(rows) == n_rows else values[rows])
-        floor = ROUNDING * np.float64(model.total_deviation) ** 2
+        floor = spe_floor(model)
         good = are_good(seen[0], seen[1], floor, 1 if settings.robust else _GROSS)
-        weights = np.ones(n_rows)
-        weights[rows[~good]] = 0.0
-        rows, seen = rows[good], seen[:, good]
-        known = _known_optimism(model, seen[1])
-        if known is not None or 2 * n_rows < model.n_samples:  # a sample cannot repeat the fit
-            limits = _limits(seen) * [1.0, known or _optimism(model).sum() + 1]
-        else:
-            places, unseen = _held_out(model, values, weights, rows, settings)
-            limits, before = _limits(unseen), _limits(seen[:, places])
-            limits *= np.where(before > [0.0, floor], _limits(seen) / before, 1.0)
-            seen = unseen
-        # Hotelling's limit is exact for normal rows, so it stands unless these contradict it.
-        n = max(model.dof, rank) + 1
-        normal = f_to_t2(n, rank) * f_quantile(rank, n - rank, CONFIDENCE)
-        if abs(limits[0] - normal) < 5 * seen[0].std() / len(rows) ** 0.5:
-            limits[0] = normal
+        limits, typical = _of_good_rows(model, values, settings, rows, seen, good)
         limits[1] = math.nan if rank == model.n_features else max(limits[1], floor)
-        spans = [_matched(each, _FAR_CONFIDENCE) / _matched(each, CONFIDENCE) for each in seen]
-        both = np.concatenate([limits, limits * np.fmax(spans, _LEAST_FAR)])
-    t2, spe, t2_far, spe_far = (float(limit) if 0 < limit < math.inf else None for limit in both)
+        spans = [_matched(each, _FAR_CONFIDENCE) / _matched(each, CONFIDENCE) for each in typical]
+        far = limits * np.fmax(spans, _LEAST_FAR)
+        if not settings.robust:
+            # To an ordinary fit, a group of far rows is part of the data, and more will come.
+            ordered = np.sort(seen)[:, ::-1]
+            if not good.all():
+                limits = np.maximum(limits, ordered[:, max(2, int((1 - CONFIDENCE) * len(rows)))])
+            far = np.maximum(far, _LEAST_FAR * ordered[:, max(2, int(_RAREST_GROUP * len(rows)))])
+    t2, spe, t2_far, spe_far = (float(x) if 0 < x < math.inf else None for x in (*limits, *far))
     return Limits(t2, spe, t2_far, spe_far)
+
+
+def _of_good_rows(
+    model: Model,
+    values: Matrix,
+    settings: Settings,
+    rows: np.ndarray,
+    seen: np.ndarray,
+    good: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The two limits, given the distances `seen` of `rows`; and distances like new rows'."""
+    weights = np.ones(values.shape[0])
+    weights[rows[~good]] = 0.0
+    rows, seen = rows[good], seen[:, good]
+    is_sample = 2 * len(weights) < model.n_samples  # which cannot repeat the fit
+    if is_sample or _optimism_is_known(model, seen[1]):
+        limits = _limits(seen) * [1.0, 1 + _optimism(model).sum()]
+    else:
+        places, unseen = _held_out(model, values, weights, rows, settings)
+        before, rounding = _limits(seen[:, places]), [0.0, spe_floor(model)]
+        limits = _limits(unseen) * np.where(before > rounding, _limits(seen) / before, 1.0)
+        # On wide data the model's own rows have the larger T², and they must pass too.
+        limits, seen = np.maximum(limits, _limits(seen)), unseen
+    # Hotelling's limit is exact for normal rows, so it stands unless these contradict it.
+    rank = int(np.count_nonzero(model.deviations))
+    n = max(model.dof, rank) + 1
+    normal = f_to_t2(n, rank) * f_quantile(rank, n - rank, CONFIDENCE)
+    if abs(limits[0] - normal) < _CONTRADICTION * seen[0].std() / len(rows) ** 0.5:
+        limits[0] = normal
+    return limits, seen
 
 
 def _distances(model: Model, values: Matrix) -> np.ndarray:
@@ -118,13 +142,13 @@ def _optimism(model: Model) -> np.ndarray:
     return 2 / model.n_samples / np.maximum(1 - ratios, least_gap)
 
 
-def _known_optimism(model: Model, spe: np.ndarray) -> float | None:
-    """The factor on the limit for SPE, if its uncertain part is slight."""
+def _optimism_is_known(model: Model, spe: np.ndarray) -> bool:
+    """Whether the part of `_optimism` that is mere estimate is slight beside the spread of SPE."""
     shares = _optimism(model)
-    doubt = np.sum(shares - 2 / model.n_samples) + shares.sum() ** 2 + 1 / model.n_samples
-    if model.n_samples < max(_MANY_ROWS, 20 * len(shares)):
-        return None
-    return None if doubt > _SLIGHT * np.std(spe / spe.mean()) else float(1 + shares.sum())
+    if model.n_samples < max(_MANY_ROWS, _ROWS_PER_COMPONENT * len(shares)):
+        return False
+    doubt = np.sum(shares - 2 / model.n_samples) + shares.sum() ** 2
+    return not doubt > _SLIGHT * np.std(spe / spe.mean())  # NaN where nothing is left out
 
 
 def _held_out(

@@ -8,6 +8,7 @@ they would otherwise all seem nearer than any other row.
 from __future__ import annotations
 
 import math
+import sys
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,7 +29,7 @@ from eigenlens.sources.base import Resident
 from eigenlens.sources.gaps import dense_gaps, has_gaps
 
 FEWEST_ROWS = 10
-ROUNDING = 1e-13  # of the total variance: a smaller SPE is no distance at all
+_ROUNDING = 1e-13  # of the total variance: a smaller SPE is no distance at all
 _CORE = 0.72  # under three quarters, as a sample may hold more than its share of bad rows
 _MOST_COMPONENTS = 20
 _ROWS_PER_COMPONENT = 4
@@ -72,9 +73,14 @@ def robust_weights(source: Resident, settings: Settings) -> np.ndarray:
     return (severity(t2, spe, region.t2_limit, region.spe_limit) <= 1).astype(np.float64)
 
 
+def spe_floor(model: Model) -> float:
+    """The SPE that rounding alone could give a row."""
+    return _ROUNDING * model.total_deviation * model.total_deviation
+
+
 def region_of(model: Model, t2: np.ndarray, spe: np.ndarray, confidence: float) -> Region:
     """The limits that each keep this share of the good ones among rows with these distances."""
-    floor = max(ROUNDING * model.total_deviation**2, np.finfo(np.float64).tiny)
+    floor = max(spe_floor(model), sys.float_info.min)
     # Where most rows lie on the model exactly, all at the same distance, the others are outliers.
     is_exact = np.mean(spe <= floor) >= _CORE and len(np.unique(t2)) >= FEWEST_ROWS
     limits = cutoff(t2, confidence), floor if is_exact else max(cutoff(spe, confidence), floor)
@@ -120,7 +126,7 @@ def _search(sample: Sample, deviations: np.ndarray) -> RobustFit:
     core = np.sort(np.argsort(outlyingness(points), kind="stable")[: int(_CORE * len(core))])
     for rounds_left in reversed(range(5 if is_small else 2)):
         subspace = Subspace.of(points[core], most, _VARIANCE_HELD)
-        inside, floor = subspace.distances(points), ROUNDING * subspace.total
+        inside, floor = subspace.distances(points), _ROUNDING * subspace.total
         fair = inside.copy()
         if len(core) < _ROWS_PER_COLUMN * points.shape[1] and (is_small or not rounds_left):
             fair[:, core] = _held_out(points[core], len(subspace.axes), 10 if is_small else 4)
