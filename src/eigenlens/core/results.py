@@ -1,4 +1,4 @@
-"""What a sweep and a whole analysis found: the records that tables, plots and reports read."""
+"""What a sweep found: the record that tables, plots and reports read."""
 
 from __future__ import annotations
 
@@ -6,9 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
-
-from eigenlens.core.model import Model
-from eigenlens.core.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,22 +103,3 @@ class Sweep:
 def json_numbers(values: np.ndarray) -> list[float | None]:
     """JSON has neither infinity nor NaN."""
     return [value if np.isfinite(value) else None for value in values.tolist()]
-
-
-@dataclass(frozen=True, eq=False)
-class Findings:
-    """Everything that the report, the figures and the CSV files show."""
-
-    table: Table  # the rows analysed, gaps filled; a sample where the input was streamed
-    full_model: Model  # every component computed: at least those of `model`, often all
-    scores: np.ndarray  # (table.n_rows, m): the first m of full_model's scores, m >= k
-    k: int  # the number of components kept
-    reason: str  # one sentence: which k, and why
-    rules: Mapping[str, int] = field(default_factory=dict)  # k by each rule, keyed by its title
-    sweep: Sweep | None = None
-    notes: tuple[str, ...] = ()  # plain sentences on all that was done to the data
-
-    @property
-    def model(self) -> Model:
-        """The model of the k components kept."""
-        return self.full_model.truncated(self.k)

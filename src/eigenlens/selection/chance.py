@@ -15,8 +15,9 @@ from statistics import NormalDist
 import numpy as np
 
 _FALSE_ALARMS = 0.05
-# A linear prediction doubles the variance. Its sign alone keeps 2/pi of the added part.
-_FOLD_VARIANCE = {"measurements": 2.0, "classes": 1 + 2 / np.pi}
+# A linear prediction doubles the variance; its sign alone keeps 2/pi of the added part. That also
+# serves a regression, which on noise seldom meets the other condition: a score above the baseline.
+_FOLD_VARIANCE = 1 + 2 / np.pi
 
 
 def beyond_chance(
@@ -29,11 +30,11 @@ def beyond_chance(
         sides = [_standard_ranks(side) for side in (truth, predictions)]
         correlation = np.clip(sides[0] @ sides[1] / len(truth), -1 + 1e-12, 1 - 1e-12)
         # Fisher's transformation. Ranks keep one far row from deciding.
-        deviate = np.arctanh(correlation) * np.sqrt(max(len(truth) - 3, 0))
-        variance = _FOLD_VARIANCE["measurements"]
+        deviate = float(np.arctanh(correlation) * np.sqrt(max(len(truth) - 3, 0)))
     else:
         sides = [truth, np.where(predictions < 0, truth.max() + 1, predictions)]
-        deviate, variance = _agreement(*sides), _FOLD_VARIANCE["classes"]
+        deviate = _agreement(*sides)
+    variance = _FOLD_VARIANCE
     if groups is not None:
         sizes = np.bincount(groups)
         others = sizes @ (sizes - 1) / len(groups)  # in a typical row's group
@@ -63,8 +64,7 @@ def _agreement(truth: np.ndarray, predictions: np.ndarray) -> float:
         return 0.0
     actual, guessed, hits = actual[live], guessed[live], hits[live]
     seen = np.array([hits, actual - hits, guessed - hits, n - actual - guessed + hits])
-    expected = np.array([a * g / n for g in (guessed, n - guessed) for a in (actual, n - actual)])
-    expected = expected[[0, 2, 1, 3]]
+    expected = np.array([a * g / n for a in (actual, n - actual) for g in (guessed, n - guessed)])
     statistics = 2 * (seen * np.log(np.maximum(seen, 1) / expected)).sum(axis=0)
     deviates = np.sign(hits - expected[0]) * np.sqrt(np.maximum(statistics, 0))
     # Two classes' deviates have the product of these as their correlation.

@@ -87,7 +87,7 @@ class Knn(Learner):
         weights = self.weightings[0]
         if weights is None:
             weights = np.ones(0 if classes is None else len(classes))
-        return FittedKnn(scores, targets, np.array(self.neighbours[0]), weights)
+        return FittedKnn(scores, targets, np.array(self.neighbours[:1]), weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,7 @@ class FittedKnn(FittedLearner):
 
     train: np.ndarray  # (n, k) the training rows' scores
     targets: np.ndarray  # (n,)
-    neighbours: np.ndarray  # ()
+    neighbours: np.ndarray  # (1,)
     weights: np.ndarray  # (classes,) what a vote for each counts for; empty for a regression
 
     about_probabilities = "A class's probability is its share of the nearest neighbours' votes."
@@ -105,8 +105,8 @@ class FittedKnn(FittedLearner):
         n_rows, codes = len(self.train), self.targets
         return (
             (self.train.shape, codes.shape) == ((n_rows, n_components), (n_rows,))
-            and (self.neighbours.shape, self.weights.shape) == ((), (n_classes,))
-            and 1 <= int(self.neighbours) <= n_rows
+            and (self.neighbours.shape, self.weights.shape) == ((1,), (n_classes,))
+            and 1 <= int(self.neighbours[0]) <= n_rows
             and bool((self.weights > 0).all())
             and (
                 not n_classes
@@ -134,7 +134,7 @@ class FittedKnn(FittedLearner):
             return self._by_products(queries)
         search, order = self._by_leaves, tree_order(queries, 16)
         parts = spans(len(queries), _leaf_depth(self.train))
-        nearest = np.empty((len(queries), int(self.neighbours)), np.int32)
+        nearest = np.empty((len(queries), int(self.neighbours[0])), np.int32)
         nearest[order] = np.concatenate(
             parallel_map(lambda p: search(queries[order[p]])[:, 0], parts)
         )
@@ -150,11 +150,11 @@ class FittedKnn(FittedLearner):
 
     @cached_property
     def _by_products(self) -> Callable[[np.ndarray], np.ndarray]:
-        return product_search(self._rows, int(self.neighbours))
+        return product_search(self._rows, int(self.neighbours[0]))
 
     @cached_property
     def _by_leaves(self) -> Search:
-        return leaf_search(self._rows, [self.train.shape[1]], int(self.neighbours))
+        return leaf_search(self._rows, [self.train.shape[1]], int(self.neighbours[0]))
 
     def __reduce__(self) -> tuple[type, tuple[np.ndarray, ...]]:
         """Without the searches, which are closures and cannot be pickled."""

@@ -10,6 +10,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -122,17 +123,18 @@ class _System:
             block -= means[codes[rows]]
             return np.vstack([block.T @ block, labels[rows] @ block]) / n_rows
 
-        *covariances, with_label = sum(
-            parallel_map(moments, spans(n_rows, _BLOCK_CELLS // width + 1))
+        total_moments = reduce(
+            np.add, parallel_map(moments, spans(n_rows, _BLOCK_CELLS // width + 1))
         )
+        covariances, with_label = total_moments[:-1], total_moments[-1]
         sides = with_label[None] if classes is None else (means - centre) * (counts > 0)[:, None]
-        within = np.diag(np.array(covariances))
+        within = np.diag(covariances)
         total = within + counts @ (means - centre) ** 2 / n_rows
         rounding = (2e-6 if scores.dtype == np.float32 else 1e-10) ** 2
         # The floor keeps a component that does not vary within the classes: it tells them apart.
         spreads = np.sqrt(np.maximum(within, rounding * total))
         factors = np.divide(1, spreads, out=np.zeros(width), where=total > rounding * total.max())
-        correlations = np.array(covariances) * factors * factors[:, None]
+        correlations = covariances * factors * factors[:, None]
         np.fill_diagonal(correlations, 1.0)
         priors = counts if class_weights is None else counts * class_weights
         with np.errstate(divide="ignore"):  # a class that this fold lacks is never predicted

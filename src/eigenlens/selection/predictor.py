@@ -100,7 +100,7 @@ class Predictor:
             "positive": self.metric.positive,
         }
         arrays = {name: getattr(self.fitted, name) for name in _array_names(type(self.fitted))}
-        return record, {name: np.array(a, order="C", copy=None) for name, a in arrays.items()}
+        return record, {name: np.ascontiguousarray(array) for name, array in arrays.items()}
 
     def __repr__(self) -> str:
         what = "a measurement" if self.classes is None else f"{len(self.classes)} classes"

@@ -77,7 +77,7 @@ class Svm(Learner):
             ]
         predictions = np.empty((1, len(ks), len(fold.test)), fold.targets.dtype)
         for slot, fitted in enumerate(svm.path(fold.train, codes, ks)):
-            test = kernel_rows(fold.test[:, : ks[slot]], float(fitted.factor))
+            test = kernel_rows(fold.test[:, : ks[slot]], fitted.factor[0])
             predictions[0, slot] = present[fitted.vote(test)]
             advance(1)
         return predictions
@@ -91,7 +91,7 @@ class Svm(Learner):
             fitted = next(self.path(scores, targets, [scores.shape[1]]))
         else:
             fitted = self._by_libsvm(scores, targets)
-        return replace(fitted, factor=np.array(fitted.factor * unit))
+        return replace(fitted, factor=fitted.factor * unit)
 
     def calibrated(self, fitted: FittedSvm, scores: np.ndarray, codes: np.ndarray) -> FittedSvm:
         """With the slope that best foretells a quarter of a sample, held out from a trial fit."""
@@ -104,12 +104,12 @@ class Svm(Learner):
             return fitted
         test = test[:: len(test) * n_classes**2 // _CALIBRATION_CELLS + 1]
         trial = self.fit(scores[train], codes[train], np.arange(n_classes))
-        decisions = trial.decisions(kernel_rows(scores[test], float(trial.factor)))
+        decisions = trial.decisions(kernel_rows(scores[test], trial.factor[0]))
         weights, truth = self._weights(codes)[codes[test]], (np.arange(len(test)), codes[test])
         logs = (np.log(coupled(decisions, slope)[truth] + 1e-12) for slope in _SLOPES)
         # The last term is a mild prior, since a few rows that are all right would allow any slope.
         evidence = np.array([log @ weights / weights.mean() for log in logs]) - 0.1 * _SLOPES
-        return replace(fitted, slope=np.array(_SLOPES[evidence.argmax()]))
+        return replace(fitted, slope=_SLOPES[[evidence.argmax()]])
 
     def path(self, scores: np.ndarray, codes: np.ndarray, ks: Sequence[int]) -> Iterator[FittedSvm]:
         """The SVM of the first k scores, for each k. Every code from 0 up must have a row."""
@@ -185,4 +185,4 @@ def _fitted(
     vectors: np.ndarray, sizes: np.ndarray, against: np.ndarray, biases: np.ndarray, factor: float
 ) -> FittedSvm:
     against = np.ascontiguousarray(against)  # as it will be once saved, so that sums repeat
-    return FittedSvm(vectors, sizes, against, biases, np.array(factor), slope=np.array(2.0))
+    return FittedSvm(vectors, sizes, against, biases, np.array([factor]), slope=np.array([2.0]))

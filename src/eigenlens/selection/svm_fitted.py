@@ -31,8 +31,8 @@ class FittedSvm(FittedLearner):
     sizes: np.ndarray  # (classes,) how many of them each class has
     against: np.ndarray  # (m, classes) each one's weight against each other class
     biases: np.ndarray  # (classes, classes) above the diagonal, positive for the row's class
-    factor: np.ndarray  # () as `kernel_rows` takes it
-    slope: np.ndarray  # () from a decision value to log odds
+    factor: np.ndarray  # (1,) as `kernel_rows` takes it
+    slope: np.ndarray  # (1,) from a decision value to log odds
 
     about_probabilities = (
         "Probabilities come from the SVM's decision values, through a logistic curve that was "
@@ -44,13 +44,13 @@ class FittedSvm(FittedLearner):
         return (
             (self.vectors.shape, self.against.shape) == ((count, n_components + 1), (count, width))
             and (self.sizes.shape, self.biases.shape) == ((width,), (width, width))
-            and self.factor.shape == self.slope.shape == ()
+            and self.factor.shape == self.slope.shape == (1,)
             and self.sizes.dtype.kind == "i"
             and 0 <= self.sizes.min() <= self.sizes.max() <= count == self.sizes.sum()
         )
 
     def predict(self, scores: np.ndarray) -> np.ndarray:
-        rows, saving = kernel_rows(scores, float(self.factor)), self._saving(len(scores))
+        rows, saving = kernel_rows(scores, self.factor[0]), self._saving(len(scores))
         if len(self.sizes) > 1 and len(rows) >= 16 and worth_compiling(saving):
             return self.vote(rows)
         return np.concatenate(
@@ -89,11 +89,11 @@ class FittedSvm(FittedLearner):
         return np.concatenate(parallel_map(decide, self._parts(rows)))
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        rows = kernel_rows(scores, float(self.factor))
+        rows = kernel_rows(scores, self.factor[0])
 
         def estimate(part: slice) -> np.ndarray:
             decisions = self.decisions(rows[part])
-            shares, every = coupled(decisions, float(self.slope)), np.arange(decisions.shape[2])
+            shares, every = coupled(decisions, self.slope[0]), np.arange(decisions.shape[2])
             # Where the contests go round in a circle, the voted class still gets the most.
             voted, top = _winners(decisions), shares.argmax(axis=1)
             shares[every, voted], shares[every, top] = shares[every, top], shares[every, voted]
