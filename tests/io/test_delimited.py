@@ -117,7 +117,7 @@ def test_zip_of_several_files(saved):
     path = saved(zipped(test="a,b\n1,2\n", train=CLEAN))
     assert read(path).n_rows == 4
     assert read(path, sheet="test.csv").n_rows == 1
-    with pytest.raises(InputError, match="--sheet"):
+    with pytest.raises(InputError, match="sheet="):
         read(saved(zipped(one=CLEAN, two=CLEAN)))
 
 

@@ -37,7 +37,7 @@ def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Shee
         found = arff.loads("".join([header, *data]))
     except arff.ArffException as error:
         raise InputError(
-            f"{source.name} is not ARFF that eigenlens reads: {error} Correct it, or save it as CSV."
+            f"{source.name} cannot be read as ARFF: {error} Correct it, or save it as CSV."
         ) from None
     names, kinds = zip(*found["attributes"], strict=True)
     columns = zip(*found["data"], strict=True) if found["data"] else [()] * width

@@ -130,7 +130,7 @@ def _cells(
     text = numbers.cast(pl.String).zip_with(is_number & (rounded != numbers), text).fill_null("")
     likely = (like and like.decimal) or "."
     decimal = decimal or find_decimal(text.filter(~is_number), likely, origin) or "."
-    if decimal == ",":  # the text 3.750 passed for a number, but has no truth value as numbers do
+    if decimal == ",":  # the text 3.750 passed for a number; only real ones have a truth value
         is_number &= load("boolean")[0].is_not_null()
         text = text.str.replace(".", ",", literal=True).zip_with(is_number, text)
     table = text.to_numpy().reshape(sheet.width, -1).T.tolist()

@@ -26,7 +26,7 @@ class _ExpressionSheet(DelimitedSheet):
     def __init__(self, source: Input, options: ReadOptions, like: Schema | None) -> None:
         super().__init__(source, options, like)
         described = self.grid.heading.numeric[0]  # numbers in these columns describe the genes
-        self.kinds = ["text"] * described + list(self.kinds[described:])
+        self.kinds = ["text" if i < described else kind for i, kind in enumerate(self.kinds)]
 
     def _first_rows(self, rows: Iterator[Row]) -> tuple[list[Row], bool]:
         read = _gct_heading if next(rows).cells[0].startswith("#1.") else _geo_heading

@@ -148,7 +148,8 @@ def read_sample(cells: pl.Series, decimal: str | None) -> np.ndarray:
 def _merges(cells: pl.Series, decimal: str | None) -> bool:
     """Whether two spellings give one number."""
     values = parse_numbers(cells.unique(), 1, decimal).values
-    return len(np.unique(values[~np.isnan(values)])) < np.count_nonzero(~np.isnan(values))
+    known = values[~np.isnan(values)]
+    return len(np.unique(known)) < len(known)
 
 
 def _carried_numbers(cells: pl.Series, decimal: str | None) -> np.ndarray | None:

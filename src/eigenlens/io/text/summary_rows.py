@@ -99,8 +99,9 @@ class Tally:
             self._first = np.concatenate([self._first.reshape(-1, data.shape[1]), more])
             self._spread = np.ma.masked_invalid(self._first).std(axis=0).filled(0)
         before = self._rows[""]
-        for name in () if names is None else set(names) - {""}:
-            self._add_named(name, values, names, before)
+        if names is not None:
+            for name in set(names) - {""}:
+                self._add_named(name, values, names, before)
         self._rows[""] += _Rows.of(data)
         if ends_file:
             self._above_file = self._rows[""]

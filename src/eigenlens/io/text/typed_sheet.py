@@ -41,7 +41,7 @@ class TypedSheet(Sheet):
         self.nameless = frozenset(i for i, name in enumerate(heading.header or ()) if not name)
         self._whole = _WholeInput([reopen] if reopen else [])
         self._trained_units = {key(name): unit for name, unit in like.units} if like else {}
-        grid.notation.usual = like and like.decimal
+        grid.notation.usual = like.decimal if like else None
         grid.notation.look_up = self._whole.columns if reopen else None
 
         rows = list(grid.body(ends_file).rows(first_rows))
