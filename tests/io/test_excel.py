@@ -56,6 +56,14 @@ def test_numbers_stored_as_text(workbook):
     assert table.labels.tolist() == ["007", "008", "009"]
 
 
+def test_text_that_may_have_thousands_points(workbook):
+    assert read(workbook([["a", "b"], [1.125, 2], [3.375, 4]])).values[0, 0] == 1.125
+    path = workbook([["a", "b"], ["79.007", 2], ["4.770", 4]])
+    with pytest.raises(InputError, match="decimals or thousands"):
+        read(path)
+    assert read(path, decimal="comma").values[:, 0].tolist() == [79007, 4770]
+
+
 def test_merged_cells_hold_their_value(workbook):
     def merge(sheet):
         sheet.merge_range("C1:G1", "A title across the table")

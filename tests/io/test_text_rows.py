@@ -40,6 +40,9 @@ SUMMED_UP = {
     "total on top": HEADER + lines([X.sum(0)], ["TOTAL"]) + lines(X),
     "total apart": TABLE + "\n" + lines([X.sum(0)], ["Total:"]),
     "total and source": TABLE + lines([X.sum(0)], ["Sum"]) + "Source: our lab,,,\n",
+    "total with no name": TABLE + lines([X.sum(0)], [""]),
+    "total under numbers alone": "a,b,c\n"
+    + lines([*X, X.sum(0)], [""] * 13).replace("\n,", "\n")[1:],
     "margins": TABLE + lines([X.sum(0)], ["All"]),
     "subtotals below": grouped(np.sum, "{rows}Subtotal{row}"),
     "subtotals above": grouped(np.sum, "Total{row}{rows}"),
@@ -104,6 +107,8 @@ def test_data_named_like_a_summary_beside_a_real_one(saved, name, summary):
 
 FOOTERS = {
     "source": "Source: an office,,,\n,,,\n(a) provisional,,,\n",
+    "source with commas": "Source: an office, Berlin, 2024\n",
+    "settings": ",,,\nSettings,,,\ngain,3,,\n",
     "short source": "Source: an office\n",
     "apart": ",,,\nAll by hand,,,\n",
     "details": "\nExported:,2024-01-31,,\n",
@@ -121,6 +126,15 @@ def test_what_follows_the_table_stays_out(saved, footer, has_names):
     table = read(saved(text + FOOTERS[footer]))
     assert_array_equal(table.values[:, -3:], X)
     assert (table.features[-3:], "footer" in kinds(table)) == (("a", "b", "c"), True)
+
+
+def test_a_second_table_of_other_years(saved):
+    text = "land,2019,2020,2021\n" + lines(X) + "\nregion,2010,2011,2012\n" + lines(X[:3])
+    assert_array_equal(read(saved(text), transpose=False).values, X)
+
+
+def test_a_large_last_row_is_data(saved):
+    assert read(saved(TABLE + lines([X.sum(0) * 2], [""]))).n_rows == 13
 
 
 def test_the_second_table_can_be_chosen(saved):
@@ -156,10 +170,20 @@ def test_a_name_that_only_ends_like_one_is_data(saved):
 def test_the_first_of_several_header_rows_gives_the_names(saved):
     questions = "Your name,Tea is nice,Rain is nice,Maps are nice\n"
     codes = ",".join(f'"{{""Id"":""Q{i}""}}"' for i in range(3)) + ",\n"
-    for below in (questions, questions + codes):
+    for below in (questions, questions + codes, "Ticker,AB,AB,AB\nDate,,,\n"):
         table = read(saved(HEADER + below + lines(X)))
         assert table.features == ("a", "b", "c")
         assert_array_equal(table.values, X)
+
+
+@pytest.mark.parametrize("title", ["Results, spring, north, 2024", "Results of the survey,a,b,d"])
+def test_a_title_of_as_many_cells_is_no_header(saved, title):
+    assert read(saved(f"{title}\n{TABLE}")).features == ("a", "b", "c")
+
+
+def test_a_space_after_each_comma_and_inside_names(saved):
+    text = "city, a, b\n" + "".join(f"Town {i}, {i * i}, 7{i}\n" for i in range(9))
+    assert read(saved(text)).values.tolist() == [[i * i, 70 + i] for i in range(9)]
 
 
 @pytest.mark.parametrize("cell", ["Jan {} 2024", "{};2;3", "a|{}|7", "lot {} of 9"])

@@ -23,7 +23,7 @@ from eigenlens.io.text.dialect import Row
 from eigenlens.io.text.grid import Grid, Part
 from eigenlens.io.text.header import find_heading
 from eigenlens.io.text.notation import Notation
-from eigenlens.io.text.numbers import find_decimal
+from eigenlens.io.text.numbers import find_decimal, is_unclear, shown_decimal, unclear_mark
 from eigenlens.io.text.summary_rows import summary_name
 from eigenlens.io.text.typed_sheet import TypedSheet
 from eigenlens.messages import Note, option
@@ -128,13 +128,21 @@ def _cells(
     rounded = text.cast(pl.Float64, strict=False)
     is_number = rounded.is_not_null() & numbers.is_not_null()
     text = numbers.cast(pl.String).zip_with(is_number & (rounded != numbers), text).fill_null("")
-    likely = (like and like.decimal) or "."
-    decimal = decimal or find_decimal(text.filter(~is_number), likely, origin) or "."
-    if decimal == ",":  # the text 3.750 passed for a number; only real ones have a truth value
+    usual = like.decimal if like else None
+    decimal = decimal or find_decimal(text.filter(~is_number), usual or ".", origin)
+    first = text.gather_every(len(text) // _HEADING_ROWS + 1)
+    in_doubt = not decimal and is_unclear(first, ".").any() and not shown_decimal(first)
+    if decimal == "," or in_doubt:
+        # The text 3.750 passed for a number, but only real numbers have a truth value.
         is_number &= load("boolean")[0].is_not_null()
+        typed = text.filter(~is_number)
+        decimal = decimal or shown_decimal(typed) or usual
+        if not decimal and len(doubtful := typed.filter(is_unclear(typed, "."))):
+            raise unclear_mark(origin, doubtful[0])
+    if decimal == ",":
         text = text.str.replace(".", ",", literal=True).zip_with(is_number, text)
     table = text.to_numpy().reshape(sheet.width, -1).T.tolist()
-    return table, sheet.selected_columns[0].absolute_index, decimal
+    return table, sheet.selected_columns[0].absolute_index, decimal or "."
 
 
 def _blank_formulas(

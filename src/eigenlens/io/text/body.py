@@ -13,10 +13,11 @@ from eigenlens.io.text.numbers import is_word, looks_like_number
 from eigenlens.messages import Note, option
 
 _COMMENT = re.compile(r"[#!](?!\d)|```|\x1a")  # "#3" names a row
-_FOOTNOTE = re.compile(
-    r"(?i)\s*((data )?sources?|(foot)?notes?|quelle|fuente|fonte|last updated)\s*:|"
-    r"\s*([*†©]|\(\w\) )|.*\w: \w.* \w+ \w"
+_SOURCE = re.compile(
+    r"(?i)\s*((data )?sources?|(foot)?notes?|quelle|fuente|fonte|last updated)\s*:|\(\d+ rows\)$"
 )
+_FOOTNOTE = re.compile(r"\s*([*†©]|\(\w\) )|.*\w: \w.* \w+ \w")
+_YEAR = re.compile(r"(19|20)\d\d")
 
 
 class Body:
@@ -44,7 +45,7 @@ class Body:
             if is_apart and self._is_header(row):
                 yield from self._end([*waiting, row], is_spaced, second_table=row)
                 return
-            if self.holds_data(row) and not (is_apart and row.cells[0].rstrip().endswith(":")):
+            if self.holds_data(row) and not (is_apart and self._is_detail(row, bool(waiting))):
                 if waiting:
                     yield from map(self._checked, waiting)
                     waiting = []
@@ -56,9 +57,17 @@ class Body:
 
     def holds_data(self, row: Row) -> bool:
         cells, numeric = row.cells, self._heading.numeric
+        if ":" in cells[0] and _SOURCE.match(cells[0]):
+            return False
         if not numeric:
             return self._fits(row) and any(map(str.strip, cells[1:] or cells))
         return any(i < len(cells) and looks_like_number(cells[i]) for i in numeric)
+
+    def _is_detail(self, row: Row, has_title: bool) -> bool:
+        """Whether a row is a name and one value, such as the date of the export."""
+        is_pair = sum(bool(cell.strip()) for cell in row.cells) == 2
+        is_unusual = has_title and len(self._heading.numeric) > 2
+        return is_pair and (is_unusual or row.cells[0].rstrip().endswith(":"))
 
     def _fits(self, row: Row) -> bool:
         width = self._heading.width
@@ -74,6 +83,8 @@ class Body:
         """Whether the row has names where the table has numbers, or starts as the header does."""
         cells = [cell.strip() for cell in row.cells]
         if self._header and self._header[0] and cells[0].casefold() == self._header[0]:
+            return True
+        if _ends_in_years(cells) and _ends_in_years(self._heading.header or []):
             return True
         names = {cells[i] for i in self._heading.numeric if i < len(cells) and is_word(cells[i])}
         if not self._fits(row):
@@ -109,6 +120,8 @@ class Body:
         filled = [i for i, cell in enumerate(row.cells) if cell.strip()]
         first = row.cells[filled[0]]
         is_alone = len(filled) == 1 and self._heading.width > 1
+        if _SOURCE.match(first):
+            return True
         if not is_word(first) or not (is_alone or len(filled) < self._heading.width):
             return False
         is_misplaced = is_alone and filled[0] in self._heading.numeric and " " in first.strip()
@@ -123,6 +136,11 @@ class Body:
             f"{self._heading.width:,} columns. Correct or remove it. {advice} the table was "
             f"misjudged, give {option('separator')} or {option('header')}."
         )
+
+
+def _ends_in_years(cells: list[str]) -> bool:
+    years = [int(cell) for cell in list(filter(None, cells))[-2:] if _YEAR.fullmatch(cell)]
+    return len(years) == 2 and years[1] - years[0] in (1, 5, 10)
 
 
 def _folded(cells: list[str]) -> list[str]:

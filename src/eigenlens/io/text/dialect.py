@@ -15,7 +15,7 @@ from eigenlens.io import limits
 SPACES = " "  # any run of spaces and tabs
 _BY_PRIORITY = ("\t", ";", "|", ",", SPACES)  # commas and spaces also occur inside cells
 _NUMBER = re.compile(
-    r"\s*[-+$€£]?(\d+|\d{1,3}([.,]\d{3})+|(?=[.,]\d))([.,]\d*)?([eE][-+]?\d+)?%?\s*|NA|NaN|nan"
+    r"\s*[-+$€£]?(\d+|\d{1,3}([.,]\d{3})+|(?=[.,]\d))(\.\d*|,\d+)?([eE][-+]?\d+)?%?\s*|NA|NaN|nan"
 )
 _QUOTED = re.compile(r'(?<![^\s,;|])"((?:[^"]+|"")*+)"(?![^\s,;|])')
 # Between spaces a quote is often a word's own, so it counts only where it wraps a whole cell.

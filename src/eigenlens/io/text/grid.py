@@ -15,7 +15,7 @@ from eigenlens.io.text.cells import read_carried, read_features, read_names, rea
 from eigenlens.io.text.dialect import Row
 from eigenlens.io.text.header import Heading, flat_cells
 from eigenlens.io.text.notation import Notation, key
-from eigenlens.io.text.summary_rows import summary_name, summary_note
+from eigenlens.io.text.summary_rows import summary_name, summary_names, summary_note
 from eigenlens.messages import Note, option
 
 _BATCH_CELLS = 250_000  # Python's strings take ten times the room of the numbers
@@ -29,6 +29,9 @@ class Part:
     text: pl.DataFrame  # every other column, named by its index
     fraction: float | None = 1.0
     notes: tuple[Note, ...] = ()
+
+    def summary_names(self) -> np.ndarray | None:
+        return summary_names(self.values, self.text, self.fraction == 1)
 
 
 @dataclass

@@ -67,9 +67,7 @@ def find_heading(
     top = _Top(rows, fields, decimal)
     at = 0 if is_given else top.header_candidate(is_spaced)
     is_header = top.is_header(at, like, origin) if header is None else bool(header)
-    start = at + is_header
-    while is_header and start < len(rows) - 1 and top.is_subheader(start):
-        start += 1
+    start = top.end_of_header(at) if is_header else at
     if start == len(rows):
         raise NoRowsError(f"{origin} has a header but no rows of data.")
 
@@ -130,9 +128,12 @@ def _check_row_names(header: Row, rows: list[Row], origin: str) -> None:
         )
 
 
-def _names_a_column(cell: str) -> bool:
-    """True for "gene" and "Sample name", but not for "Mexico City", which only ends in a name."""
-    return is_usual_name(re.split(r"[ _-]", cell)[0]) and is_usual_name(cell.split(" (")[0])
+def _names_a_column(cell: str, below: list[Row]) -> bool:
+    """True for "gene" and "Sample name", but not "Mexico City", nor "id_a" above "id_b"."""
+    word = re.split(r"[ _-]", cell)[0]
+    is_name = is_usual_name(word) and is_usual_name(cell.split(" (")[0])
+    start = cell[: len(word) + 1]
+    return is_name and all(row.cells[0].strip()[: len(word) + 1] != start for row in below)
 
 
 def _is_content(row: Row) -> bool:
@@ -195,7 +196,7 @@ class _Top:
         best = max(reversed(above), key=merit)
         while best - 1 in above and not rows[best].after_gap:  # of several, the first has the names
             (*upper, names), (*lower, most) = merit(best - 1), merit(best)
-            if upper != lower or names < 0.9 * most or (is_spaced and not self._is_units(best)):
+            if upper != lower or names < 0.9 * most or self._is_title(best - 1, is_spaced):
                 break
             best -= 1
         if merit(first) > merit(best) and numbers_are_names(
@@ -203,6 +204,27 @@ class _Top:
         ):
             return first
         return best
+
+    def _is_title(self, row: int, is_spaced: bool) -> bool:
+        """Whether a row that has as many cells as the next is a title, or a detail and its value."""
+        if self._is_units(row + 1):
+            return False
+        upper, lower = ([cell.count(" ") for cell in self.rows[i].cells] for i in (row, row + 1))
+        has_number = self.numbers[row].any() and not self.numbers[row + 1].any()
+        is_prose = max(upper) > 1 and not any(lower)
+        return bool(is_spaced or has_number or is_prose or (len(upper) == 2 and not all(lower)))
+
+    def end_of_header(self, row: int) -> int:
+        """The first row of data under the header."""
+        start, last = row + 1, len(self.rows) - 1
+        for i in range(start + 1, min(start + 4, last)):
+            if self.numbers[start : i + 1].any() or not self.words[i - 1].all():
+                break
+            if self.filled[i] == 1 and not self.words[i].any():
+                return i + 1  # under several rows of names, pandas gives the index's name a row
+        while start < last and self._is_subheader(start):
+            start += 1
+        return start
 
     def _is_bare(self, row: int) -> bool:
         """Whether a row has no word that data would not have."""
@@ -218,7 +240,7 @@ class _Top:
         units = sum(bool(_UNIT.fullmatch(cell.strip())) for cell in self.rows[row].cells)
         return bool(units > self.words[row].sum() / 2)
 
-    def is_subheader(self, row: int) -> bool:
+    def _is_subheader(self, row: int) -> bool:
         """Whether a row under the header gives units or groups."""
         cells = self.rows[row].cells
         if not "".join(cells).strip("-= "):  # no units, or a rule
@@ -236,7 +258,7 @@ class _Top:
         if like is not None and like.named and set(like.features) <= set(cells):
             return True
         below = self.rows[row + 1 :]
-        if _names_a_column(cells[0]) and all(other.cells[0] != cells[0] for other in below):
+        if _names_a_column(cells[0], below):
             return True
         numbers = self.values[row][self.numbers[row]]
         n_words = int(self.words[row].sum())

@@ -27,7 +27,7 @@ _BESIDE_MEAN = (
 _SUBTOTAL = r"(?:sub-?)?total:? .+|.+ (?:sub-?)?total"  # "Total Asia", "2030 Total"
 _NAME = rf"(?i)^ *(?:({_TOTAL}|{_MEAN}|{_BESIDE_MEAN})|{_SUBTOTAL}):? *$"
 _MATCH_NAME = re.compile(_NAME).match
-_NAMED_TOTAL = "... total"
+_NAMED_TOTAL, _UNNAMED_TOTAL = "... total", "unnamed total"
 _SPREAD_CELLS = 100_000
 _MOST_TRIED = 100  # rows of one name that are compared with the run above them
 
@@ -38,19 +38,27 @@ def summary_name(cell: str) -> str:
     return "" if not found else (found[1] or _NAMED_TOTAL).lower()
 
 
-def summary_names(text: pl.DataFrame) -> np.ndarray | None:
+def summary_names(values: np.ndarray, text: pl.DataFrame, ends_file: bool) -> np.ndarray | None:
     """The `summary_name` of each row, or None where no row has one."""
-    if not text.width:
+    cells = pl.concat(text.get_columns()) if text.width else pl.Series(dtype=pl.String)
+    at = cells.str.contains(_NAME).arg_true().to_numpy() if text.width else np.empty(0, int)
+    is_unnamed = ends_file and _ends_large(values) and not (text.width and any(text.row(-1)))
+    if not len(at) and not is_unnamed:
         return None
-    cells = pl.concat(text.get_columns())
-    at = cells.str.contains(_NAME).arg_true().to_numpy()
-    if not len(at):
-        return None
-    names = np.full(text.height, "", dtype=object)
-    for row, cell in zip(at % text.height, cells.gather(at), strict=True):
+    names = np.full(len(values), "", dtype=object)
+    names[-1] = _UNNAMED_TOTAL if is_unnamed else ""
+    for row, cell in zip(at % len(values), cells.gather(at), strict=True):
         if not is_sum(names[row]):
             names[row] = summary_name(cell)
     return names
+
+
+def _ends_large(values: np.ndarray) -> bool:
+    """Whether the last row is far above those before it, as a total that has no name would be."""
+    if len(values) < 6 or values.shape[1] < 2:
+        return False
+    size = np.abs(values[-50:, :_MOST_TRIED], dtype=float)
+    return bool((size[-1] > 1.5 * np.fmax.reduce(size[:-1])).mean() >= 0.5)
 
 
 def is_sum(name: str) -> bool:
@@ -60,6 +68,8 @@ def is_sum(name: str) -> bool:
 
 def summary_note(name: str) -> Note:
     sentence = f"Rows called {quoted(name.title())} sum up others, and were left out."
+    if name == _UNNAMED_TOTAL:
+        sentence = "The last row sums up the others, and was left out."
     return Note("summary row", sentence, name=name)
 
 

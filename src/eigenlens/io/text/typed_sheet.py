@@ -18,7 +18,7 @@ from eigenlens.io.text.grid import Grid, Part
 from eigenlens.io.text.header import flat_cells
 from eigenlens.io.text.notation import key
 from eigenlens.io.text.numbers import Parsed, parse_numbers
-from eigenlens.io.text.summary_rows import Tally, is_sum, summary_name, summary_names, summary_note
+from eigenlens.io.text.summary_rows import Tally, is_sum, summary_name, summary_note
 
 SAMPLE_CELLS = 30_000
 Opener = Callable[[], Sheet]
@@ -152,7 +152,7 @@ def _read_piece(
 
 def _finish(grid: Grid, whole: _WholeInput, selection: Selection, part: Part, alone: bool) -> Block:
     """The part as a block, without its summary rows. `alone` says that it is all of its file."""
-    names = summary_names(part.text) if selection.features else None
+    names = part.summary_names() if selection.features else None
     summaries = whole.judged(grid, selection.features, part, names, alone)
     if names is not None and (found := [n for n in dict.fromkeys(names) if n in summaries]):
         kept = ~np.isin(names, found)
@@ -204,7 +204,7 @@ class _WholeInput:
                 decimal = sheet.decimal or grid.notation.decimal
                 sheet.grid.notation = replace(grid.notation, decimal=decimal)
                 for part in sheet.parts([found[name] for name in features]):
-                    tally.add(part.values, summary_names(part.text), part.fraction == 1)
+                    tally.add(part.values, part.summary_names(), part.fraction == 1)
 
 
 def _opened(openers: Sequence[Opener]) -> Iterator[Sheet]:
