@@ -150,6 +150,7 @@ def test_gaps(saved, gap):
         ("a,b\n12%,1\n0.5,2\n13%,1\n", "line 3, column 'a': '0.5' is not in the unit"),
         ("drug,0.1,1,10,100\nA,95.1,80.2,40.5,3.3\nB,99,91.5,70.1,22\n", "header="),
         ("a,b\n" + "1,2\n" * 20_000 + '3,"456', "line 20002: a quote is not closed"),
+        ('a,b,n\n1,2,x\n3,4,"\n', "line 3: a quote is not closed"),
         (CLEAN[:-3], "line 5 has 3 cells"),
         (CLEAN[:-1] + ",9\n", "line 5 has 5 cells"),
         ("a,b\n1,2\n3\n", "line 3 has 1 cell"),
@@ -247,6 +248,10 @@ def test_a_late_accent_in_windows_text(saved, small_blocks):
     text = "label,a\n" + "x,1\ny,2\n" * 2000 + "Café,3\n"
     for encoding in ("cp1252", "utf-16"):
         assert read(saved(text.encode(encoding))).labels[-1] == "Café"
+
+
+def test_a_cell_that_starts_with_a_line_break(saved):
+    assert read(saved('a,b,id\n1,2,"\nx"\n3,5,"y"""\n')).row_names.tolist() == ["x", 'y"']
 
 
 def test_very_wide(saved):

@@ -114,7 +114,7 @@ FOOTERS = {
     "details": "\nExported:,2024-01-31,,\n",
     "second table": "\nstatistic,low,high,n\nrange,1,2,3\n",
     "narrower table": "\nTable 2\nsite,depth\n" + "north,5\nsouth,7\n" * 10,
-    "wider table": ",,,\nLast updated: today,,,\nCode,Licence,Name,Topic,Unit\nX.1,free,thing,none,one\n",
+    "wider table": ",,,\nLast updated: today,,,\nCode,Use,Name,Topic,Unit\nX.1,free,a,b,c\n",
     "longer table": "\nsite,p,q,r,s\n" + "north,5,1,2,3\nsouth,7,2,2,1\n" * 20,
 }
 

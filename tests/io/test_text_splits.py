@@ -81,6 +81,7 @@ def test_any_split_reads_as_the_whole(tmp_path_factory, table, cuts, chunk_bytes
     for each in found:
         assert_array_equal(each.values, values)
         assert each.row_names.tolist() == names
+        assert len(set(each.labels.tolist())) == len(set(labels))
         spelt = [str(label).replace(",", ".") for label in each.labels.tolist()]
         assert spelt == [label.replace(",", ".") for label in labels]
 
@@ -117,6 +118,12 @@ def test_a_unit_that_changes_is_refused(saved, monkeypatch, start, late):
         for reader in (read, as_workers_do):
             with pytest.raises(InputError, match="is not in the unit"):
                 reader(source)
+
+
+def test_a_unit_that_only_a_later_file_shows(saved, monkeypatch):
+    shrink(monkeypatch)
+    files = [saved("m,b,c\n" + ",1,2\n" * 30, "a.csv"), saved("m,b,c\n5 kg,1,2\n", "b.csv")]
+    assert read(files).values[-1].tolist() == [5, 1, 2]
 
 
 def test_new_data_is_written_as_the_training_data_was(saved):

@@ -121,8 +121,12 @@ def read_carried(cells: pl.Series, decimal: str | None, levels: Sequence[str] = 
         seen = pl.concat([pl.Series(levels, dtype=pl.String), cells.unique()]).unique()
         if seen.str.contains(_PADDED).any() and _merges(seen, decimal):
             numbers = None
-    # The earlier parts are turned to text from their numbers, which drops the ".0" of "1.0".
-    return read_text(cells.str.replace(r"^(-?[0-9]+)\.0+$", "${1}")) if numbers is None else numbers
+    if numbers is not None:
+        return numbers
+    # Spelt as the other parts will be, once their numbers are turned to text.
+    if decimal == ",":
+        cells = cells.str.replace(r"^(-?[0-9]+),([0-9]+)$", "${1}.${2}")
+    return read_text(cells.str.replace(r"^(-?[0-9]+)\.0+$", "${1}"))
 
 
 def read_sample(cells: pl.Series, decimal: str | None) -> np.ndarray:

@@ -36,7 +36,7 @@ def split_rows(text: bytes, separator: str, origin: str, first_line: int = 1) ->
     The csv module refuses a cell of 131,072 characters, unless that is lifted process-wide.
     """
     mark = re.escape(separator)
-    cell = re.compile(rf'{mark} *(?:"((?:[^"]+|"")*+)("?))?([^{mark}]*)')
+    cell = re.compile(rf'{mark} *(?:(")((?:[^"]+|"")*+)("?))?([^{mark}]*)')
     lines, after_gap = enumerate(_lines(text), first_line), False
     for number, line in lines:
         if len(line) > limits.MAX_COLUMNS and separator != SPACES:
@@ -46,16 +46,18 @@ def split_rows(text: bytes, separator: str, origin: str, first_line: int = 1) ->
         elif '"' not in line and f"{separator} " not in line:
             cells = line.rstrip("\r\n").lstrip(" ").split(separator)
         else:
-            while (found := cell.findall(separator + line.rstrip("\r\n")))[-1][0] and not found[-1][
-                1
-            ]:
+            while True:
+                found = cell.findall(separator + line.rstrip("\r\n"))
+                opens, _, closes, _ = found[-1]
+                if opens == closes:
+                    break
                 more = _through_next_quote(lines)
                 if more is None:
                     raise InputError(
                         f"{origin}, line {number}: a quote is not closed. Close or remove it."
                     )
                 line += more
-            cells = [inside.replace('""', '"') + bare for inside, _, bare in found]
+            cells = [inside.replace('""', '"') + bare for _, inside, _, bare in found]
         if any(map(str.strip, cells)):
             yield Row(number, cells, after_gap)
             after_gap = False

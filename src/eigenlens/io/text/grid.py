@@ -41,7 +41,7 @@ class Grid:
     notation: Notation
     row_word: str = "line"
     gap: str | None = None  # the file's spelling of "missing", once one has been met
-    has_numbers: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))  # but 0, at first
+    is_bare: np.ndarray = field(init=False)  # which columns start with numbers that have no unit
 
     def __post_init__(self) -> None:
         header = self.heading.header
@@ -101,7 +101,7 @@ class Grid:
         )
         self.gap = parsed.gap or self.gap
         for at in (new := parsed.units.keys() - known.keys()):
-            if self.has_numbers[features[at]]:
+            if self.is_bare[features[at]]:
                 self.notation.units[key(names[at])] = ""
             else:
                 self.notation.settle_units([names[at]], cells.gather_every(len(features), at))

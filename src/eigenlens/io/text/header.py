@@ -206,11 +206,11 @@ class _Top:
         return best
 
     def _is_title(self, row: int, is_spaced: bool) -> bool:
-        """Whether a row that has as many cells as the next is a title, or a detail and its value."""
-        if self._is_units(row + 1):
+        """Whether a row with as many cells as the next is a title, or a detail and its value."""
+        if self._is_units(row + 1) or self.numbers[row + 1].any():
             return False
         upper, lower = ([cell.count(" ") for cell in self.rows[i].cells] for i in (row, row + 1))
-        has_number = self.numbers[row].any() and not self.numbers[row + 1].any()
+        has_number = self.numbers[row].any()
         is_prose = max(upper) > 1 and not any(lower)
         return bool(is_spaced or has_number or is_prose or (len(upper) == 2 and not all(lower)))
 

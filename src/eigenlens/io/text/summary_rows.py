@@ -58,7 +58,7 @@ def _ends_large(values: np.ndarray) -> bool:
     if len(values) < 6 or values.shape[1] < 2:
         return False
     size = np.abs(values[-50:, :_MOST_TRIED], dtype=float)
-    return bool((size[-1] > 1.5 * np.fmax.reduce(size[:-1])).mean() >= 0.5)
+    return bool((size[-1] / 1.5 > np.fmax.reduce(size[:-1])).mean() >= 0.5)
 
 
 def is_sum(name: str) -> bool:

@@ -69,7 +69,8 @@ class TypedSheet(Sheet):
         parsed = self._parsed
         self.kinds = kinds_of(cells, parsed)
         self.filler = frozenset(i for i in self.nameless if self.kinds[i] == "empty")
-        grid.gap, grid.has_numbers = parsed.gap, (np.abs(parsed.values) > 0).any(axis=0)
+        grid.gap, grid.is_bare = parsed.gap, (np.abs(parsed.values) > 0).any(axis=0)
+        grid.is_bare[list(parsed.units)] = False
         units = {self.names[i]: unit for i, unit in sorted(parsed.units.items())}
         self.units, self.decimal = tuple(units.items()), grid.notation.decimal
         # New data may leave a unit out, but must not have another than the model's.
@@ -137,7 +138,8 @@ class TypedSheet(Sheet):
     def _finisher(self, selection: Selection) -> Callable[[Part, bool], Block]:
         self.check(selection)
         levels = self.grid.notation.levels
-        for i in () if self.sampled_whole else set(selection.carried) - selection.text:
+        is_all_seen = self.sampled_whole and not self._surveyed.width
+        for i in () if is_all_seen else set(selection.carried) - selection.text:
             if (name := key(self.names[i])) not in levels:
                 spellings = self._sample_cells(i).str.strip_chars().unique().drop_nulls()
                 levels[name] = spellings.to_list() if len(spellings) <= MOST_CODES else []
@@ -157,7 +159,8 @@ def _finish(grid: Grid, whole: _WholeInput, selection: Selection, part: Part, al
     if names is not None and (found := [n for n in dict.fromkeys(names) if n in summaries]):
         kept = ~np.isin(names, found)
         notes = (*part.notes, *map(summary_note, found))
-        part = Part(part.values[kept], part.text.filter(kept), part.fraction, notes)
+        text = part.text.filter(kept) if part.text.width else part.text
+        part = Part(part.values[kept], text, part.fraction, notes)
     return grid.block(part, selection)
 
 
