@@ -78,6 +78,7 @@ def test_a_series_is_aligned_by_its_index(saved):
     for data in (DATA, DATA.rename_axis("id").reset_index(), saved(DATA.to_csv())):
         table = read(data, labels=labels.sort_values())
         assert (table.label, table.labels.tolist()) == ("state", STATES)
+    assert read(DATA, labels=labels.sort_values().to_dict()).labels.tolist() == STATES
     numbered, in_order = DATA.reset_index(drop=True), labels.reset_index(drop=True)
     assert read(numbered, labels=in_order.sort_values()).labels.tolist() == STATES
     assert read(numbered[::-2], labels=in_order).labels.tolist() == STATES[::-2]

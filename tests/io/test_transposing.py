@@ -54,6 +54,8 @@ def test_variables_in_rows_are_turned(csv, frame, variables):
         table_of(samples=["logFC", "degree", "exons", "age"]),
         table_of(samples=["feature1", "feature2", "feature3", "feature4"]),
         table_of(samples=["degree", "exons", "age", "copies"], half_life=RANDOM.random(12)),
+        table_of(samples=["alpha", "beta", "gamma", "delta"], tau=RANDOM.random(12)),
+        table_of(samples=["size", "n_exons", "copies", "partners"]),
         table_of(label=[0, 1] * 6),
         table_of(names=["g1", "g2"] * 6),
         table_of("protein", RANDOM.random(12)),
@@ -68,6 +70,8 @@ def test_samples_in_rows_are_left(csv, frame):
 def test_a_label_among_the_columns_means_samples_in_rows():
     frame = table_of(essential=[0, 1] * 6)
     assert read(frame, label="essential").n_rows == 12
+    assert read(table_of(), labels=frame.essential).n_rows == 12
+    assert read(table_of(), drop="gene").n_rows == 12
     assert open_stream(frame, test=table_of()).head.label == "essential"
     with pytest.raises(InputError, match="whose columns are the samples"):
         read(frame, label="essential", transpose=True)

@@ -74,6 +74,8 @@ class ReadOptions:
             "resize": _shape(self.resize, "resize", may_have_colour=False),
             "encode": _encode(self.encode),
         }
+        if self.transpose not in (None, True, False):
+            raise InputError(f"{option('transpose')} takes True or False, not {self.transpose!r}.")
         if isinstance(self.labels, list | tuple):  # whose words are labels, not files
             tidy["labels"] = np.array(self.labels, dtype=object)
         for name, value in tidy.items():

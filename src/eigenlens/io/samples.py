@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -270,6 +270,12 @@ def _join_column(labels: Data, source: Data, head: Table) -> Join:
     """Labels in memory. A pandas index is matched to the frame's own, or else to the row names."""
     if not hasattr(labels, "__len__") or getattr(labels, "ndim", 1) == 0:
         raise InputError(f"{option('labels')} takes a file, or one label for each row.")
+    if isinstance(labels, Mapping):
+        if head.row_names is None:
+            raise _no_names("labels", head)
+        return Join(
+            _labels_alone(np.array([*labels.values()], object), "label", "labels", [*labels])
+        )
     name = _name_of(labels)
     in_order = _labels_alone(labels, name, "labels", None)
     if not hasattr(labels, "iloc"):

@@ -25,7 +25,8 @@ from eigenlens.messages import Note, option
 
 _MOST_DESCRIBED = 20_000  # columns; wider tables are of cells, and hold nothing else
 _LEAST_STEPS = 8  # so many numbers are evenly spaced by design alone
-_MOST_SPREAD = 10  # between the levels of samples; measurements in several units differ by more
+# Between the mean values of samples. Measurements in several units differ by more.
+_MOST_SPREAD, _MOST_MIXED_SPREAD = 50, 3
 
 
 def oriented(
@@ -62,32 +63,36 @@ def _lists_variables(sheet: Sheet, options: ReadOptions) -> bool:
     """
     title = sheet.index or 0
     kind = _kind_of_rows(sheet, title)
-    if kind is None or _own(sheet, [options.label, *options.encoded_columns]):
+    if kind is None or not _names_variables(sheet, title, kind):
         return False
-    if not _names_variables(sheet, title, kind) or named_label(sheet, sheet.own_columns):
+    if named_label(sheet, sheet.own_columns) or _own(
+        sheet, [options.label, *options.encoded_columns]
+    ):
         return False
     roles = _roles(sheet, options)
     samples = [sheet.names[i] for i in roles.features]
-    if any(map(vocabulary.STATISTIC.fullmatch, samples)) or any(
-        map(vocabulary.NUMBERED_FEATURE.fullmatch, samples)
-    ):
+    n_labels = len(options.labels) if hasattr(options.labels, "shape") else None
+    if n_labels == (sheet.n_rows or len(sheet.sample(title))) != len(samples):
         return False
     has_statistics = any(vocabulary.STATISTIC.fullmatch(sheet.names[i]) for i in roles.annotations)
-    if len(samples) < (4 if has_statistics else 2):
+    if roles.row_names is None or len(samples) < (4 if has_statistics else 2):
+        return False
+    patterns = vocabulary.STATISTIC, vocabulary.NUMBERED_FEATURE
+    if any(pattern.fullmatch(name) for name in samples[:100] for pattern in patterns):
         return False
     if sum(bool(re.search(r"\d", name)) for name in samples) >= 0.8 * len(samples):  # replicates
         return True
-    columns = [known_values(sheet, i) for i in roles.features]
-    if (
-        has_statistics
-        or len(samples) < 3
-        or not all(len(c) and c.dtype.kind in "if" for c in columns)
-    ):
+    if has_statistics or any(map(vocabulary.MEASUREMENT.search, samples)):
         return False
-    # Samples are all measured alike: all whole or none, and on much the same scale.
-    levels = [np.abs(column).mean() for column in columns]
-    is_alike = len({column.dtype.kind for column in columns}) == 1
-    return is_alike and bool(max(levels) <= _MOST_SPREAD * min(levels))
+    return _are_measured_alike([known_values(sheet, i) for i in roles.features])
+
+
+def _are_measured_alike(columns: list[np.ndarray]) -> bool:
+    """Whether columns could be samples of one assay, which differ only in their depth."""
+    columns = [column for column in columns if column.dtype.kind in "if" and column.any()]
+    levels = [np.abs(column).mean() for column in columns] or [0]
+    is_mixed = len({column.dtype.kind for column in columns}) > 1  # whole numbers and fractions
+    return bool(max(levels) <= (_MOST_MIXED_SPREAD if is_mixed else _MOST_SPREAD) * min(levels))
 
 
 def _kind_of_rows(sheet: Sheet, title: int) -> Variables | None:
@@ -211,7 +216,7 @@ def _transposed(sheet: Sheet, options: ReadOptions) -> Sheet:
     turned.transposed, turned.notes = True, table.notes
     kind = None if title is None else _kind_of_rows(sheet, title)
     turned.variables = sheet.variables if sheet.variables != "unknown" else kind or "unknown"
-    if sheet.named:
+    if sheet.named and str(options.row_names).lower() not in ("none", "false"):
         turned.attach({"": np.array([sheet.names[i] for i in samples], dtype=object)})
         turned.index = len(turned.names) - 1
     for row in sheet.subheaders:

@@ -90,7 +90,10 @@ VARIABLES: tuple[tuple[re.Pattern[str], Variables], ...] = (
         "expression",
     ),
     (
-        _any_case(r"(wave[\W_]?(length|number)s?|raman[\W_]?shift|chemical[\W_]?shift)([\W_].*)?"),
+        _any_case(
+            r"(wave[\W_]?(length|number)s?|raman[\W_]?shift|chemical[\W_]?shift)([\W_].*)?|"
+            r"nm|wl|lambda|cm\^?-1|m/z"
+        ),
         "spectrum",
     ),
     (_any_case(rf"#? ?(variables?|features?|metabolites?|snps?|rs|cpgs?){_NAMED}"), "unknown"),
@@ -117,6 +120,12 @@ DESCRIBING = (
         STATISTIC,
         _any_case(r"[btfz]|lr|fc|stat(istic)?|z?score|log[\W_]?cpm|se|std[\W_]?err(or)?|pct\W\d"),
     ),
+)
+# A word that makes a column's name that of a quantity, not of a sample. Meant for `search`.
+MEASUREMENT = _any_case(
+    r"(?<![a-z])(n|num|number|size|length|mass|weight|mw|rate|ratio|mean|median|sd|max|min|score|"
+    r"percent|degree|age|life|depth|temp(erature)?|ph|pi|charge|error|conservation|expression|"
+    r"exons|power|energy|intensity|absorbance|transmittance|reflectance)(?![a-z])(?![\W_]*\d)"
 )
 NUMBERED_FEATURE = _any_case(r"(feat(ure)?|var(iable)?|pc|dim|emb(edding)?)[\W_]?\d+")
 
