@@ -8,7 +8,7 @@ from eigenlens.core.names import listed
 from eigenlens.core.schema import Schema, match_columns
 from eigenlens.errors import InputError
 from eigenlens.io.options import ReadOptions
-from eigenlens.io.roles import Roles, assign_roles, assign_the_rest, requested_roles
+from eigenlens.io.roles import Roles, assign_roles, assign_the_rest, declines, requested_roles
 from eigenlens.io.sheet import Sheet
 from eigenlens.messages import either, option
 
@@ -107,9 +107,9 @@ def _complete(sheet: Sheet, options: ReadOptions, trained: Schema, found: dict[s
     )
     if str(options.label) == str(trained.label_position):
         asked.label = None
-    if not _declines(options.label, sheet):
+    if not declines(options.label, sheet):
         roles.label = first_free(asked.label, label)
-    if not _declines(options.row_names, sheet):
+    if not declines(options.row_names, sheet):
         roles.row_names = first_free(asked.row_names, row_names)
     dropped = {*asked.dropped, *(places[name] for name in trained.dropped if name in places)}
     roles.dropped = sorted(dropped - used)
@@ -119,17 +119,13 @@ def _complete(sheet: Sheet, options: ReadOptions, trained: Schema, found: dict[s
 
     # Another column of categories must not stand in for a label that this file lacks.
     attached = sheet.names[len(sheet.names) - sheet.attached :]
-    look_for_label = not _declines(options.label, sheet) and (
+    look_for_label = not declines(options.label, sheet) and (
         trained.label is None or "label" in attached
     )
     rest = replace(
         options,
         label=None if look_for_label else False,
-        row_names=False if _declines(options.row_names, sheet) else None,
+        row_names=False if declines(options.row_names, sheet) else None,
     )
     assign_the_rest(sheet, rest, roles, numbers_are_features=False)
     return roles
-
-
-def _declines(column: object, sheet: Sheet) -> bool:
-    return column is False or (str(column).lower() == "none" and column not in (None, *sheet.names))

@@ -91,6 +91,11 @@ def requested_roles(sheet: Sheet, options: ReadOptions, strict: bool) -> Roles:
     )
 
 
+def declines(column: Column | None, sheet: Sheet) -> bool:
+    """Whether an option says that there is no such column."""
+    return column is False or (str(column).lower() == "none" and column not in (None, *sheet.names))
+
+
 def _no_such_column(sheet: Sheet, keyword: str, column: Column) -> InputError:
     close = nearest(str(column), sheet.names)
     hint = f"Did you mean {quoted(close)}?" if close else f"They are {listed(sheet.names)}."

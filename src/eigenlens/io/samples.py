@@ -18,7 +18,7 @@ from eigenlens.errors import InputError
 from eigenlens.io.assembly import Assembly, concatenated
 from eigenlens.io.carried import as_text, joined
 from eigenlens.io.column_types import is_id, known_values, named_label
-from eigenlens.io.inputs import reading
+from eigenlens.io.inputs import Input, reading
 from eigenlens.io.join import Join, Spelling, best_spelling
 from eigenlens.io.opening import open_data, open_sheet
 from eigenlens.io.options import ReadOptions
@@ -237,10 +237,12 @@ def _keyed(sheet: Sheet, source: Data, head: Table) -> tuple[Sheet, int, Spellin
 def _label_file(path: Data, n_rows: int | None) -> Table:
     """The last column of a file, with a label for each row in turn."""
     name = expand(path)[0]
+    # A label such as "Ankle boot" is one cell, so spaces never separate here.
+    first_line = Input(name).start.partition(b"\n")[0] if Path(name).is_file() else b""
+    separator = next((mark for mark in "\t;" if mark.encode() in first_line), ",")
+    separator = "\t" if ".tsv" in name.lower() else separator
 
     def last_column(header: bool) -> Table:
-        # A label such as "Ankle boot" is one cell, so spaces never separate here.
-        separator = "\t" if ".tsv" in name.lower() else ","
         sheet = open_sheet(name, ReadOptions(header=header, separator=separator))
         return _read(sheet, Roles(label=sheet.own_columns[-1]))
 

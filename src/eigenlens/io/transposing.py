@@ -19,14 +19,14 @@ from eigenlens.io.formats.matrix import MatrixSheet
 from eigenlens.io.inputs import reading
 from eigenlens.io.matching import has_columns_of
 from eigenlens.io.options import ReadOptions
-from eigenlens.io.roles import Roles, assign_roles, requested_roles
+from eigenlens.io.roles import Roles, assign_roles, declines, requested_roles
 from eigenlens.io.sheet import Sheet, column_names
 from eigenlens.messages import Note, option
 
 _MOST_DESCRIBED = 20_000  # columns; wider tables are of cells, and hold nothing else
 _LEAST_STEPS = 8  # so many numbers are evenly spaced by design alone
 # Between the mean values of samples. Measurements in several units differ by more.
-_MOST_SPREAD, _MOST_MIXED_SPREAD = 50, 3
+_MOST_SPREAD, _MOST_MIXED_SPREAD = 100, 3
 
 
 def oriented(
@@ -216,7 +216,7 @@ def _transposed(sheet: Sheet, options: ReadOptions) -> Sheet:
     turned.transposed, turned.notes = True, table.notes
     kind = None if title is None else _kind_of_rows(sheet, title)
     turned.variables = sheet.variables if sheet.variables != "unknown" else kind or "unknown"
-    if sheet.named and str(options.row_names).lower() not in ("none", "false"):
+    if sheet.named and not declines(options.row_names, sheet):
         turned.attach({"": np.array([sheet.names[i] for i in samples], dtype=object)})
         turned.index = len(turned.names) - 1
     for row in sheet.subheaders:
