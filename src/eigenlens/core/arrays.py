@@ -29,10 +29,13 @@ def to_host(array: Any) -> np.ndarray:
     return np.from_dlpack(array, device="cpu")
 
 
-def beside(reference: Any, array: np.ndarray) -> Any:
+def to_device_of(reference: Any, array: np.ndarray) -> Any:
     """`array` in the library and on the device of `reference`."""
     if isinstance(reference, np.ndarray):
         return array
     from array_api_compat import device
 
     return namespace(reference).asarray(np.array(array), device=device(reference))
+
+
+beside = to_device_of

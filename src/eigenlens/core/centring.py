@@ -10,7 +10,7 @@ from eigenlens.core.moments import Moments
 
 EPSILON = float(np.finfo(np.float64).eps)
 NEAR_ZERO = 16  # standard deviations: a mean this small can come off after a product
-_SINGLE_EPSILON = float(np.finfo(np.float32).eps)
+_FLOAT32_EPSILON = float(np.finfo(np.float32).eps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +33,16 @@ class Centring:
         cls,
         moments: Moments,
         scale: bool,
-        single: bool,
+        is_float32: bool,
         indicator_weights: np.ndarray | None = None,
     ) -> Centring:
         norms = np.sqrt(moments.squares) * moments.unit
         root_dof = moments.dof**0.5
         mean = moments.mean
         # Rounding errors fill a random matrix, whose norm exceeds that of one column by this.
-        grain = (_SINGLE_EPSILON if single else EPSILON) * (1 + (len(mean) / moments.rows) ** 0.5)
+        grain = (_FLOAT32_EPSILON if is_float32 else EPSILON) * (
+            1 + (len(mean) / moments.rows) ** 0.5
+        )
         mean_norms = np.abs(mean) * moments.weight**0.5
         if scale or indicator_weights is not None:
             # Scaling would blow a column that differs only in its last bit up to full size.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.core.arrays import beside, namespace, to_host
+from eigenlens.core.arrays import namespace, to_device_of, to_host
 
 _PLAIN_RANGE = 1e100  # spreads within this factor of 1 can be squared and summed as they are
 
@@ -95,14 +95,14 @@ def diagonal(scatter: Any) -> np.ndarray:
 
 def rescaled(scatter: Any, factors: np.ndarray) -> Any:
     """The scatter of columns that have been multiplied by `factors`."""
-    across = beside(scatter, factors)
+    across = to_device_of(scatter, factors)
     result = scatter * across
     result *= across if scatter.ndim == 1 else across[:, None]
     return result
 
 
 def _add_square(scatter: Any, vector: np.ndarray, sign: float) -> None:
-    left, right = beside(scatter, sign * vector), beside(scatter, vector)
+    left, right = to_device_of(scatter, sign * vector), to_device_of(scatter, vector)
     if scatter.ndim == 1:
         scatter += left * right
     elif len(vector) <= 256 or not isinstance(scatter, np.ndarray):

@@ -10,7 +10,7 @@ from eigenlens.core.centring import Centring
 from eigenlens.kernels.threads import blas_for, parallel_map, spans
 
 _SIGN_TIE = 1e-9
-_SINGLE_SIGN_TIE = 1e-5
+_FLOAT32_SIGN_TIE = 1e-5
 _CELLS_AT_A_TIME = 500_000
 
 
@@ -45,11 +45,11 @@ class Spectrum:
         unseen = 0.0 if self.complete else max(self.total - self.squares.sum(), 0.0)
         return float(self.squares[k:].sum() + unseen)
 
-    def leading(self, k: int, live: np.ndarray, single: bool) -> tuple[np.ndarray, np.ndarray]:
+    def leading(self, k: int, live: np.ndarray, is_float32: bool) -> tuple[np.ndarray, np.ndarray]:
         """k sums of squares and signed orthonormal axes, made up with null ones where needed."""
         squares, axes = self.squares[:k], self.axes[:k]
-        signed = np.empty((k, len(live)), np.float32 if single else np.float64)
-        tie = _SINGLE_SIGN_TIE if single else _SIGN_TIE
+        signed = np.empty((k, len(live)), np.float32 if is_float32 else np.float64)
+        tie = _FLOAT32_SIGN_TIE if is_float32 else _SIGN_TIE
 
         def sign(rows: slice) -> None:
             np.multiply(axes[rows], _signs(axes[rows], tie)[:, None], out=signed[rows])

@@ -31,7 +31,7 @@ class Accumulator:
     """
 
     n_features: int
-    single: bool
+    is_float32: bool
     moments: Moments | None = None
     held: Any = None  # a chain of (earlier, values, weights), so that adding copies nothing
     held_bytes: int = 0
@@ -63,14 +63,14 @@ class Accumulator:
             f"partial_fit of {self.n_features:,} columns",
             "Use fit, which needs no square matrix.",
         )
-        single = self.single and batch.single
+        is_float32 = self.is_float32 and batch.is_float32
         room = max(_HELD_BYTES, 8 * self.n_features**2)
         if not isinstance(batch, DenseSource) or batch.values.nbytes > room:
-            return replace(self, single=single)._merged(batch)
+            return replace(self, is_float32=is_float32)._merged(batch)
         batch.check_finite()
         held = (self.held, np.array(batch.values, order="C"), batch.weights)
         size = self.held_bytes + batch.values.nbytes + 100_000  # also bounds the chain's length
-        grown = replace(self, single=single, held=held, held_bytes=size)
+        grown = replace(self, is_float32=is_float32, held=held, held_bytes=size)
         return grown._flushed() if size > room else grown
 
     def model(self, settings: Settings) -> Model:
@@ -79,7 +79,7 @@ class Accumulator:
             source: Any = self._held_rows()
             moments, summary = None, source.moments(full=False)
         else:
-            source = Partitions(tuple, self.n_features, self.single, rereadable=False)
+            source = Partitions(tuple, self.n_features, self.is_float32, rereadable=False)
             moments = summary = self._flushed().moments
         if settings.count is not None and summary is not None:
             settings = replace(settings, n_components=min(settings.count, summary.n_samples))
@@ -95,7 +95,7 @@ class Accumulator:
         if any(given is not None for _, given in batches):
             weights = np.concatenate([np.ones(len(v)) if w is None else w for v, w in batches])
         source = resident(np.concatenate([values for values, _ in batches]), weights)
-        source.single = self.single
+        source.is_float32 = self.is_float32
         return source
 
     def _flushed(self) -> Accumulator:

@@ -59,13 +59,13 @@ def decompose(
         wanted = limit
     check_count(int(wanted), moments.n_samples, p)
 
-    centring = Centring.of(moments, settings.scale, source.single, settings.indicator_weights)
+    centring = Centring.of(moments, settings.scale, source.is_float32, settings.indicator_weights)
     problem = Problem(source, moments, centring, open_ended=isinstance(wanted, float))
     spectrum, solver = _solve(problem, solvers, wanted)
     if isinstance(wanted, float):
         ratios = spectrum.squares / (spectrum.total or 1.0)
         wanted = max(1, min(count_for_fraction(ratios, wanted), len(ratios)))
-    squares, axes = spectrum.leading(wanted, centring.factor > 0, source.single)
+    squares, axes = spectrum.leading(wanted, centring.factor > 0, source.is_float32)
     model = Model(
         mean=moments.mean,
         column_deviations=centring.column_deviations,

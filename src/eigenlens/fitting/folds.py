@@ -40,7 +40,7 @@ def fold_models(source: Resident, splits: Sequence[Split], settings: Settings) -
         # Merging the others, since subtracting this fold from the whole would cancel.
         moments = reduce(Moments.merge, filter(None, parts[:fold] + parts[fold + 1 :]))
         others = [test for other, (_, test) in enumerate(splits) if other != fold]
-        training = Partitions(lambda rows=others: map(source.subset, rows), p, source.single)  # type: ignore[misc]
+        training = Partitions(lambda rows=others: map(source.subset, rows), p, source.is_float32)  # type: ignore[misc]
         yield decompose(training, settings, moments)[0]
 
 

@@ -52,7 +52,7 @@ def _cell_errors(test: Resident, fold: Model, whole: Model) -> np.ndarray:
     squares += moments.weight * ((moments.origin - fold.mean + moments.offset) * factor) ** 2
 
     axes = fold.components.T.astype(np.float64)
-    if test.single:  # rounded axes would leave a floor of their own under the residuals
+    if test.is_float32:  # rounded axes would leave a floor of their own under the residuals
         axes = np.linalg.qr(axes)[0]
     image = test.scatter_times(about_fold, axes)
     overlaps = axes.T @ image

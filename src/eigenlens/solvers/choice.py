@@ -85,7 +85,7 @@ def _dense_solvers(
     if tall and source.byte_code is not None:
         exact *= 0.5 if gram_tile(source.n_rows, size, np.uint8) is None else 0.2
     rough = cells * (0.55 * size + (55 if tall else 110))
-    uncorrected = source.single and tall
+    uncorrected = source.is_float32 and tall
     if k is None or 6 * k > size:
         # Equal values round alike, which blurs the small components.
         may_mix = uncorrected and rough < exact and not _has_few_values(source)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from eigenlens.core.arrays import beside, namespace
+from eigenlens.core.arrays import namespace, to_device_of
 from eigenlens.core.moments import rescaled
 from eigenlens.solvers.problem import ColumnSide, Problem, Solve
 from eigenlens.solvers.square import Square, solve_square
@@ -25,5 +25,5 @@ def covariance(problem: Problem) -> Solve:
 
 
 def live_part(matrix: np.ndarray, live: np.ndarray) -> np.ndarray:
-    xp, index = namespace(matrix), beside(matrix, live)
+    xp, index = namespace(matrix), to_device_of(matrix, live)
     return xp.take(xp.take(matrix, index, axis=0), index, axis=1)

@@ -32,7 +32,7 @@ def _solve(side: Side, budget: float, k: int) -> Spectrum | None:
         f"Finding {k:,} components of {source.n_features:,} columns",
         "Ask for fewer components.",
     )
-    angle = 1e-4 if source.single else 3e-7
+    angle = 1e-4 if source.is_float32 else 3e-7
     if cells < 2e6:
         angle = 1e-11  # costs next to nothing
     values, head = np.zeros(0), np.zeros((side.size, 0))

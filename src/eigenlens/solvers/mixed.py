@@ -32,23 +32,23 @@ def mixed(problem: Problem) -> Solve:
         if side.size < len(matrix):
             matrix = live_part(matrix, side.live)
     square = Square(matrix, problem.open_ended)
-    if square.size > 1500 and square.is_flat and not side.source.single:
+    if square.size > 1500 and square.is_flat and not side.source.is_float32:
         # It will take many products, and float32 blurs none of its eigenvalues.
         square = Square(matrix.astype(np.float32), problem.open_ended)
     return partial(_solve, square, side)
 
 
 def _solve(square: Square, side: Side, k: int) -> Spectrum | None:
-    single = side.source.single
+    is_float32 = side.source.is_float32
     count = k + _LEAST_SPARE_AXES
     count = min(count + -count % 4, side.problem.rank_bound)  # a vector register holds four
     values, vectors = (part.astype(np.float64) for part in square.leading(count, angle=1e-5))
     errors = entry_errors(square, side)
-    if single and suits_float32(square, side, (values, vectors), k, errors):
+    if is_float32 and suits_float32(square, side, (values, vectors), k, errors):
         return side.spectrum(values[:k], vectors[:, :k], complete=False)
     if values[k - 1] < STEEPEST * values[0] or 4 * count > square.size or count == k:
         return None
-    angle, variance_error = (1e-4, 1e-5) if single else (3e-7, 1e-10)
+    angle, variance_error = (1e-4, 1e-5) if is_float32 else (3e-7, 1e-10)
     for _ in range(2):
         image = side.apply(vectors)
         with serial_blas():

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.core.arrays import beside, namespace, to_host
+from eigenlens.core.arrays import namespace, to_device_of, to_host
 from eigenlens.core.centring import EPSILON
 from eigenlens.core.moments import diagonal
 from eigenlens.core.spectrum import Spectrum
@@ -57,7 +57,7 @@ class Square:
 
     def apply(self, vectors: np.ndarray) -> np.ndarray:
         if not self.on_host:
-            return to_host(self.matrix @ beside(self.matrix, vectors))
+            return to_host(self.matrix @ to_device_of(self.matrix, vectors))
         count, dtype = vectors.shape[1], self.matrix.dtype
         width = count + -count % 8  # whole registers cost no more, and need fewer kernels
         given, vectors = vectors, np.zeros((self.size, width), dtype)

@@ -21,7 +21,7 @@ class Source(ABC):
 
     n_features: int
     n_rows: int | None  # None until a stream has been read
-    single: bool  # whether the values are float32, and so the results
+    is_float32: bool  # whether the values are float32, and so the results
     rereadable = True
 
     @abstractmethod

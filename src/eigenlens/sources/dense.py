@@ -35,7 +35,7 @@ _SMALL_CELLS = 32768
 class DenseSource(Resident):
     def __init__(self, values: np.ndarray, weights: np.ndarray | None, place: Place) -> None:
         super().__init__(values, weights, place)
-        self.single = values.dtype == np.float32
+        self.is_float32 = values.dtype == np.float32
 
     def take(self, rows: np.ndarray) -> np.ndarray:
         return self.values[rows]
@@ -180,7 +180,7 @@ class DenseSource(Resident):
     def rough_scatter(self, centring: Centring) -> np.ndarray:
         """`A.T @ A` from float32 products, which run at twice the speed."""
         mean = centring.origin + centring.offset
-        near = mean.astype(np.float32) if self.single else mean
+        near = mean.astype(np.float32) if self.is_float32 else mean
         plain = 1e-20 < centring.squares.max() < 1e20 and not centring.rescales
         unit = 1.0 if plain else centring.squares.max() ** 0.5
         factor = None if plain else centring.factor / unit

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.core.arrays import beside, namespace, to_host
+from eigenlens.core.arrays import namespace, to_device_of, to_host
 from eigenlens.core.centring import Centring
 from eigenlens.kernels.threads import spans
 from eigenlens.sources.base import Place, Resident
@@ -23,7 +23,7 @@ class DeviceSource(Resident):
     def __init__(self, values: Any, weights: np.ndarray | None, place: Place) -> None:
         super().__init__(values.detach() if hasattr(values, "detach") else values, weights, place)
         self.xp = namespace(values)
-        self.single = values.dtype == self.xp.float32
+        self.is_float32 = values.dtype == self.xp.float32
 
     def take(self, rows: np.ndarray) -> Any:
         return self.xp.take(self.values, self._put(rows), axis=0)
@@ -108,7 +108,7 @@ class DeviceSource(Resident):
         return to_host(self.xp.concat(parts))
 
     def _put(self, array: np.ndarray) -> Any:
-        return beside(self.values, array)
+        return to_device_of(self.values, array)
 
     def _blocks(self, origin: np.ndarray) -> Iterator[tuple[slice, Any]]:
         """Rows of `x - origin` in float64. A block may be the input itself, so it is read-only."""

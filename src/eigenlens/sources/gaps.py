@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.core.arrays import beside, namespace, to_host
+from eigenlens.core.arrays import namespace, to_device_of, to_host
 from eigenlens.core.model import Model
 from eigenlens.errors import InputError
 from eigenlens.kernels.threads import parallel_map, spans
@@ -41,8 +41,8 @@ def complete(model: Model, values: Any) -> Any:
     rows, gaps = dense_gaps(values, model.feature_names)
     np.copyto(rows, model.mean, where=gaps)
     refill(rows, gaps, model, gap_axes(model), steps=2000)
-    single = values.dtype == namespace(values).float32
-    return beside(values, rows.astype(np.float32) if single else rows)
+    is_float32 = values.dtype == namespace(values).float32
+    return to_device_of(values, rows.astype(np.float32) if is_float32 else rows)
 
 
 def gap_axes(model: Model) -> np.ndarray:

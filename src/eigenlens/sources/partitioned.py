@@ -84,11 +84,11 @@ class Partitions(Source):
         self,
         parts: Parts[Resident] | Callable[[], Iterable[Resident]],
         n_features: int,
-        single: bool,
+        is_float32: bool,
         rereadable: bool = True,
     ) -> None:
         self.parts: Parts[Resident] = parts if isinstance(parts, Parts) else Parts(parts)
-        self.n_features, self.single, self.rereadable = n_features, single, rereadable
+        self.n_features, self.is_float32, self.rereadable = n_features, is_float32, rereadable
 
     def moments(self, full: bool) -> Moments | None:
         return self.parts.reduce(partial(_moments, full), Moments.merge)

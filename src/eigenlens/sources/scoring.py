@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.core.arrays import beside, namespace
+from eigenlens.core.arrays import namespace, to_device_of
 from eigenlens.core.centring import NEAR_ZERO
 from eigenlens.core.memory import require_memory
 from eigenlens.core.model import Model
@@ -25,18 +25,18 @@ def transform(model: Model, values: Any) -> Any:
         matrix = matrix / model.scale[:, None]
     if model.whiten:
         matrix = matrix / np.where(model.deviations > 0, model.deviations, np.inf)
-    single = source.single and model.components.dtype == np.float32
-    dtype = np.float32 if single else np.float64
+    is_float32 = source.is_float32 and model.components.dtype == np.float32
+    dtype = np.float32 if is_float32 else np.float64
     require_memory(
-        source.n_rows * model.n_components * (4 if single else 8),
+        source.n_rows * model.n_components * (4 if is_float32 else 8),
         f"{source.n_rows:,} x {model.n_components:,} scores",
         "Keep fewer components, or transform the rows in batches.",
     )
     # A mean near 0 can come off after the product at no cost in precision, which saves a pass.
-    near = (np.abs(model.mean) <= (4 if single else NEAR_ZERO) * model.column_deviations).all()
+    near = (np.abs(model.mean) <= (4 if is_float32 else NEAR_ZERO) * model.column_deviations).all()
     zero = np.zeros(model.n_features)
     origin, offset = (zero, model.mean) if near else (model.mean, zero)
-    if single and (model.rescales or model.whiten) and not np.abs(matrix).max(initial=0) < 1e30:
+    if is_float32 and (model.rescales or model.whiten) and not np.abs(matrix).max(initial=0) < 1e30:
         scores = source.project(origin, offset, matrix.astype(np.float64))
         return namespace(scores).astype(scores, namespace(scores).float32)
     return source.project(origin, offset, matrix.astype(dtype, copy=False))
@@ -63,12 +63,14 @@ def _in_data_units(model: Model) -> np.ndarray:
 def restore(model: Model, scores: Any) -> Any:
     """Rows in the data's own units, from the scores of all the model's components."""
     xp = namespace(scores)
-    single = scores.dtype == xp.float32 and model.components.dtype == np.float32
+    is_float32 = scores.dtype == xp.float32 and model.components.dtype == np.float32
     matrix = _in_data_units(model)
     if xp is not np:
-        rows = xp.astype(scores, xp.float64) @ beside(scores, matrix.astype(np.float64))
-        return xp.astype(rows + beside(scores, model.mean), xp.float32 if single else xp.float64)
-    dtype = np.dtype(np.float32 if single else np.float64)
+        rows = xp.astype(scores, xp.float64) @ to_device_of(scores, matrix.astype(np.float64))
+        return xp.astype(
+            rows + to_device_of(scores, model.mean), xp.float32 if is_float32 else xp.float64
+        )
+    dtype = np.dtype(np.float32 if is_float32 else np.float64)
     n_rows, width = len(scores), model.n_features
     require_memory(
         n_rows * width * dtype.itemsize,

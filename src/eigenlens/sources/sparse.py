@@ -25,7 +25,7 @@ class SparseSource(Resident):
 
     def __init__(self, values: Any, weights: np.ndarray | None, place: Place) -> None:
         matrix = scipy.sparse.csr_array(values)
-        self.single = matrix.dtype == np.float32
+        self.is_float32 = matrix.dtype == np.float32
         if not matrix.has_canonical_format:
             matrix = matrix.copy()
             matrix.sum_duplicates()
