@@ -36,6 +36,3 @@ def to_device_of(reference: Any, array: np.ndarray) -> Any:
     from array_api_compat import device
 
     return namespace(reference).asarray(np.array(array), device=device(reference))
-
-
-beside = to_device_of

@@ -36,6 +36,8 @@ class Model:
     feature_names: tuple[str, ...] | None = None
     gap_axes: np.ndarray | None = None  # (r, p) shrunken axes that filled the training data's gaps
     indicator_weights: np.ndarray | None = None  # (p,) as `column_scale` takes them
+    gap_scale: np.ndarray | None = None  # (p,) the divisors that `gap_axes` were learnt with
+    centered: bool = True  # if not, `mean` is 0 and every spread is measured about 0
 
     @property
     def n_components(self) -> int:

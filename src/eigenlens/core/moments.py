@@ -58,6 +58,14 @@ class Moments:
     def n_samples(self) -> int:
         return max(self.rows, int(self.weight + 1e-9))
 
+    def about_zero(self) -> Moments:
+        """The same rows as an uncentred fit sees them: a mean of 0, and the products about it."""
+        unit = unit_for(np.maximum(np.sqrt(self.squares) * self.unit, np.abs(self.mean)))
+        scatter = self._scatter_in(unit) + 0.0  # a copy, on any device
+        _add_square(scatter, self.mean / unit * self.weight**0.5, 1.0)
+        zero = np.zeros(len(unit))
+        return Moments(self.rows, self.weight, zero, zero, unit, scatter)
+
     def merge(self, other: Moments) -> Moments:
         """The moments of both sets of rows. Only sums of squares are added, so nothing cancels."""
         weight = self.weight + other.weight

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from eigenlens.core.arrays import beside, to_host
+from eigenlens.core.arrays import to_device_of, to_host
 from eigenlens.core.model import Model
 from eigenlens.core.moments import Moments
 from eigenlens.fitting import Settings
@@ -145,4 +145,4 @@ class FittedAttributes:
         """In the precision, library and device of the data that was fitted."""
         with np.errstate(over="ignore", under="ignore"):
             array = np.asarray(array, self.model_.components.dtype)
-        return array if self._fit.like is None else beside(self._fit.like, array)
+        return array if self._fit.like is None else to_device_of(self._fit.like, array)

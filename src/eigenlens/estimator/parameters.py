@@ -14,6 +14,8 @@ _CHOICES = {
     "copy": (True, False),
     "whiten": (True, False),
     "scale": (True, False),
+    "center": (True, False),
+    "robust": (True, False),
     "missing": ("error", "impute"),
     "svd_solver": ("auto", "full", "covariance_eigh", "arpack", "randomized"),
     "power_iteration_normalizer": ("auto", "QR", "LU", "none"),
@@ -43,6 +45,8 @@ def settings_of(pca: Any, names: tuple[str, ...] | None) -> Settings:
         solver=pca.svd_solver,
         seed=int(seed),
         feature_names=names,
+        center=bool(pca.center),
+        robust=bool(pca.robust),
     )
 
 

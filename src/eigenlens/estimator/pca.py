@@ -11,7 +11,7 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from eigenlens.core.arrays import beside
+from eigenlens.core.arrays import to_device_of
 from eigenlens.core.model import Missing, Model
 from eigenlens.errors import InputError
 from eigenlens.estimator.attributes import Fit, FittedAttributes
@@ -49,12 +49,16 @@ class PCA(
     n_components : int, float, str or None
         A count, a variance fraction, None for all, or a rule: "mle", "gavish-donoho",
         "parallel", "broken-stick", "kaiser", "elbow" or "cv".
+    center : bool
+        Subtract each column's mean. If False, `mean_` is 0 and all spreads are measured about 0.
     scale : bool
         Divide each column by its sample standard deviation. A constant column stays 0.
     whiten : bool
         Give the scores unit variance. A null component scores 0.
     missing : {"error", "impute"}
         Refuse the first gap, or fill gaps by regularised iterative PCA.
+    robust : bool
+        Leave outlying rows out of the fit. It needs every row in memory.
     svd_solver : {"auto", "full", "covariance_eigh", "arpack", "randomized"}
         A preference among solvers that all give the same answer. `solver_` names the one that ran.
     random_state : int or None
@@ -68,9 +72,11 @@ class PCA(
         self,
         n_components: Components = None,
         *,
+        center: bool = True,
         scale: bool = False,
         whiten: bool = False,
         missing: Missing = "error",
+        robust: bool = False,
         copy: bool = True,
         svd_solver: str = "auto",
         tol: float = 0.0,
@@ -80,9 +86,11 @@ class PCA(
         random_state: Any = None,
     ) -> None:
         self.n_components = n_components
+        self.center = center
         self.scale = scale
         self.whiten = whiten
         self.missing = missing
+        self.robust = robust
         self.copy = copy
         self.svd_solver = svd_solver
         self.tol = tol
@@ -95,7 +103,11 @@ class PCA(
     def from_model(cls, model: Model) -> Self:
         """A fitted estimator around a plain model."""
         pca = cls(
-            model.n_components, scale=model.scaled, whiten=model.whiten, missing=model.missing
+            model.n_components,
+            center=model.centered,
+            scale=model.scaled,
+            whiten=model.whiten,
+            missing=model.missing,
         )
         pca._fit = Fit(model.n_features, model.feature_names)
         pca._fit.model = model
@@ -187,7 +199,9 @@ class PCA(
     def _fit_source(self, X: Any, sample_weight: Any) -> Source:
         names = column_names(X)
         settings = settings_of(self, names)
-        in_blocks = settings.missing == "error" and settings.n_components != "cv"
+        in_blocks = (
+            settings.missing == "error" and settings.n_components != "cv" and not settings.robust
+        )
         source = open_source(X, sample_weight, names, in_blocks)
         state = self._new_state(X, source, names)
         state.model, moments = fit(source, settings)
@@ -258,7 +272,7 @@ class PCA(
 
 def _like(source: Source) -> Any:
     """An empty array of the source's library and device; None where that is NumPy."""
-    return beside(source.values, np.zeros(0)) if isinstance(source, DeviceSource) else None
+    return to_device_of(source.values, np.zeros(0)) if isinstance(source, DeviceSource) else None
 
 
 def _restored(model: Model, scores: Resident) -> Any:

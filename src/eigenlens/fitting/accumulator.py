@@ -18,7 +18,7 @@ from eigenlens.sources import resident
 from eigenlens.sources.base import Resident, Source
 from eigenlens.sources.dense import DenseSource
 from eigenlens.sources.gaps import has_gaps
-from eigenlens.sources.partitioned import Partitions, merge_present
+from eigenlens.sources.partitioned import Partitions, Parts, merge_present
 
 _HELD_BYTES = 24e6
 
@@ -53,6 +53,11 @@ class Accumulator:
 
     def add(self, batch: Source, settings: Settings) -> Accumulator:
         check_count(settings.count or 0, None, self.n_features)
+        if settings.robust:
+            raise InputError(
+                "partial_fit cannot be robust, since a row is judged against all the others. "
+                "Use fit, or set robust=False."
+            )
         if settings.missing == "impute" and isinstance(batch, Resident) and has_gaps(batch.values):
             raise InputError(
                 "partial_fit cannot impute NaN, which takes many passes over the data. "
@@ -79,7 +84,7 @@ class Accumulator:
             source: Any = self._held_rows()
             moments, summary = None, source.moments(full=False)
         else:
-            source = Partitions(tuple, self.n_features, self.is_float32, rereadable=False)
+            source = Partitions(Parts(tuple), self.n_features, self.is_float32, rereadable=False)
             moments = summary = self._flushed().moments
         if settings.count is not None and summary is not None:
             settings = replace(settings, n_components=min(settings.count, summary.n_samples))

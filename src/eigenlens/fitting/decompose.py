@@ -59,15 +59,16 @@ def decompose(
         wanted = limit
     check_count(int(wanted), moments.n_samples, p)
 
-    centring = Centring.of(moments, settings.scale, source.is_float32, settings.indicator_weights)
-    problem = Problem(source, moments, centring, open_ended=isinstance(wanted, float))
+    about = moments if settings.center else moments.about_zero()
+    centring = Centring.of(about, settings.scale, source.is_float32, settings.indicator_weights)
+    problem = Problem(source, about, centring, isinstance(wanted, float), settings.center)
     spectrum, solver = _solve(problem, solvers, wanted)
     if isinstance(wanted, float):
         ratios = spectrum.squares / (spectrum.total or 1.0)
         wanted = max(1, min(count_for_fraction(ratios, wanted), len(ratios)))
     squares, axes = spectrum.leading(wanted, centring.factor > 0, source.is_float32)
     model = Model(
-        mean=moments.mean,
+        mean=about.mean,
         column_deviations=centring.column_deviations,
         components=axes,
         deviations=np.sqrt(squares) * centring.unit,
@@ -80,15 +81,15 @@ def decompose(
         missing=settings.missing,
         feature_names=settings.feature_names,
         indicator_weights=settings.indicator_weights,
+        centered=settings.center,
     )
     return model, moments
 
 
 def _solve(problem: Problem, solvers: list[Solver], wanted: int | float) -> tuple[Spectrum, Solver]:
     if not problem.rank_bound:
-        return Spectrum(np.zeros(0), np.zeros((0, problem.source.n_features)), 0.0, True), solvers[
-            -1
-        ]
+        no_axes = np.zeros((0, problem.source.n_features))
+        return Spectrum(np.zeros(0), no_axes, 0.0, complete=True), solvers[-1]
     for solver in (*solvers, LANCZOS):
         spectrum = _enough(solver.prepare(problem), problem, wanted)
         if spectrum is not None:

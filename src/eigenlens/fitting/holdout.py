@@ -32,7 +32,9 @@ def holdout_rank(source: Resident, model: Model, seed: int) -> int:
     )
     if most <= 1:
         return 1
-    settings = Settings(most, scale=model.scaled, indicator_weights=model.indicator_weights)
+    settings = Settings(
+        most, scale=model.scaled, indicator_weights=model.indicator_weights, center=model.centered
+    )
     errors = sum(
         _cell_errors(source.subset(test), fold_model, model)
         for (_, test), fold_model in zip(splits, fold_models(source, splits, settings), strict=True)

@@ -14,8 +14,7 @@ from eigenlens.solvers.square import Square, solve_square
 
 def covariance(problem: Problem) -> Solve:
     side = ColumnSide(problem)
-    moments = problem.moments if problem.moments.scatter.ndim == 2 else problem.source.moments(True)
-    assert moments is not None
+    moments = problem.full_moments()
     matrix, factors = moments.scatter, (moments.unit * problem.centring.factor)[side.live]
     if side.size < problem.source.n_features:
         matrix = live_part(matrix, side.live)

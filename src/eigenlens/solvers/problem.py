@@ -23,10 +23,19 @@ class Problem:
     moments: Moments
     centring: Centring
     open_ended: bool  # whether k may be raised after a first look
+    centered: bool  # if not, `moments` are about 0
 
     @property
     def rank_bound(self) -> int:
-        return min(self.moments.rows - 1, int(np.count_nonzero(self.centring.factor)))
+        return min(self.moments.rows - self.centered, int(np.count_nonzero(self.centring.factor)))
+
+    def full_moments(self) -> Moments:
+        """With the whole scatter matrix, by another pass if only its diagonal is known."""
+        if self.moments.scatter.ndim == 2:
+            return self.moments
+        moments = self.source.moments(full=True)
+        assert moments is not None
+        return moments if self.centered else moments.about_zero()
 
 
 class Side:
