@@ -56,12 +56,11 @@ class FrameSheet(Sheet):
         if isinstance(rows, pl.DataFrame):
             top = rows.head(SAMPLE_ROWS)
         else:
-            first = nested.unnested(next(rows(0, min(n_rows, _FIRST_ROWS), _FIRST_ROWS)))
+            first = nested.unnested(_head(rows, min(n_rows, _FIRST_ROWS)))
             width = first.width + sum(nested.vector_lengths(first).values())
             limits.check_columns(width, origin)
             self._step = limits.rows_per_block(2 * width)  # these libraries need room too
-            top = pl.concat(rows(0, min(n_rows, self._step, SAMPLE_ROWS), self._step))
-            top = top.reverse().reverse()  # a copy, which lets go of the batch that it came from
+            top = _head(rows, min(n_rows, self._step, SAMPLE_ROWS))
         saved = SavedFrame(pandas_metadata, top.schema, self.n_rows) if pandas_metadata else None
         if saved:
             self.named, self.attached = saved.named, saved.attached
@@ -111,6 +110,11 @@ class FrameSheet(Sheet):
 
     def _part(self, selection: Selection, start: int, stop: int) -> _Part:
         return _Part(self._columns, self.names, self._rows, selection, start, stop, self.n_rows)
+
+
+def _head(rows: Batches, count: int) -> pl.DataFrame:
+    """A copy of the first rows, which lets go of the batch that they came from."""
+    return pl.concat(rows(0, count, count)).reverse().reverse()
 
 
 def _regrouped(frames: Iterator[pl.DataFrame], step: int) -> Iterator[pl.DataFrame]:

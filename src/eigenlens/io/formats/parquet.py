@@ -1,8 +1,8 @@
 """Parquet, in flat memory whatever the size of its row groups.
 
-pandas writes groups of a million rows. PyArrow's batches need 2 MB for each column of such a
-group, and Polars loads a column's whole group to give any of its rows. So Polars reads a few
-columns at a time, and PyArrow reads the files where one column is too much, as vectors are.
+A large file is read in PyArrow's batches. Those hold pages of every column at once, which is too
+much where a group has many long columns: pandas writes groups of a million rows. Polars can skip
+to any row of a column, so it reads such a file a few columns at a time.
 """
 
 from __future__ import annotations
@@ -25,6 +25,8 @@ from eigenlens.io.sheet import Sheet
 if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile
 
+_PAGE_BYTES = 2_400_000  # the most that PyArrow holds of a column: a page, and its dictionary
+
 
 def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Sheet:
     file = source.seekable()
@@ -43,9 +45,14 @@ def _batches(stored: Path | bytes, n_columns: int) -> Batches:
     with _pages(stored) as file:
         groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
     largest = max(groups, key=lambda group: group.total_byte_size)
-    chunk = max(largest.column(i).total_compressed_size for i in range(largest.num_columns))
-    if at_once := limits.BLOCK_BYTES // chunk:
-        return _ByColumns(stored, n_columns, at_once)
+    chunks = [largest.column(i) for i in range(largest.num_columns)]
+    pages = sum(
+        min(c.total_uncompressed_size * (1 if c.compression == "UNCOMPRESSED" else 2), _PAGE_BYTES)
+        for c in chunks
+    )
+    longest = max(chunk.total_compressed_size for chunk in chunks)
+    if longest < 4 * limits.BLOCK_BYTES < pages:
+        return _ByColumns(stored, n_columns, max(limits.BLOCK_BYTES // (2 * longest), 1))
     return _ByPages(stored, np.cumsum([0, *(group.num_rows for group in groups)]))
 
 
@@ -67,7 +74,7 @@ class _ByColumns:
     at_once: int
 
     def __call__(self, start: int, stop: int, step: int) -> Iterator[pl.DataFrame]:
-        span = step * (BLOCKS_AT_ONCE if self.at_once < self.n_columns else 1)
+        span = step * BLOCKS_AT_ONCE
         for first in range(start, stop, span):
             yield from self._rows(first, min(span, stop - first)).iter_slices(step)
 
