@@ -57,7 +57,7 @@ class DelimitedSheet(TypedSheet):
         notation = Notation(self.origin, decimal, likely="," if separator == ";" else None)
         grid, ends_file = Grid(self.origin, heading, notation), first.fraction == 1
         reopen = partial(type(self), source, options, like) if source.rereadable else None
-        super().__init__(grid, rows, ends_file, like, reopen)
+        super().__init__(grid, list(grid.body(ends_file).rows(rows)), like, reopen)
         values = self._parsed.values
         is_bytes = (values == values.clip(0, 255).round()).all(axis=0)
         quote = None if self.variables == "vector" else '"'

@@ -54,21 +54,22 @@ class _WorkSheet(TypedSheet):
         unsolved = _blank_formulas(table, left, marks.unsolved)
         _fill_merged(table, left, marks.merged)
         is_filled = [any(map(str.strip, cells)) for cells in table]
-        self._rows = [
+        rows = [
             Row(i + 1, cells, i > 0 and not is_filled[i - 1])
             for i, cells in enumerate(table)
             if is_filled[i]
         ]
         try:
-            heading = find_heading(
-                self._rows[:_HEADING_ROWS], decimal, options.header, like, origin
-            )
+            heading = find_heading(rows[:_HEADING_ROWS], decimal, options.header, like, origin)
         except InputError as error:
             raise (_no_result(origin, unsolved[0][2]) if unsolved else error) from None
         self._unsolved = {c: ref for r, c, ref in unsolved[::-1] if r + 1 >= heading.first_line}
         grid = Grid(origin, heading, Notation(origin, decimal), row_word="row")
         reopen = partial(open_sheet, source, options, like) if source.rereadable else None
-        super().__init__(grid, self._rows, True, like, reopen)
+        body = grid.body(ends_file=True)
+        self._rows = list(body.rows(rows))
+        super().__init__(grid, self._rows, like, reopen)
+        self.notes += body.notes
         if has_several:
             note = Note("sheet", f"Read the sheet {quoted(name)}.", option("sheet"), sheet=name)
             self.notes = (note, *self.notes)
@@ -77,7 +78,7 @@ class _WorkSheet(TypedSheet):
         return (read() for read in self.part_readers(features))
 
     def part_readers(self, features: Sequence[int]) -> list[Callable[[], Part]]:
-        return [partial(self.grid.read, self._rows, features, 1.0)]
+        return [partial(self.grid.read_data, self._rows, features)]
 
     def check(self, selection: Selection) -> None:
         for column in sorted(self._unsolved.keys() & {*selection.features, *selection.carried}):

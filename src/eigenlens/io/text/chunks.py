@@ -77,8 +77,13 @@ def _last_record_end(earlier: bytes, data: bytes) -> int:
     return last  # a lone quote, as in 5" pipe, and not a cell of many lines
 
 
+def count_byte(data: bytes, mark: str) -> int:
+    """Several times as fast as `bytes.count` where the mark is frequent."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(mark)))
+
+
 def count_lines(data: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10)) or data.count(b"\r")
+    return count_byte(data, "\n") or data.count(b"\r")
 
 
 def _check_line(length: int, place: str) -> None:

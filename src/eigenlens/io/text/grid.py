@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,7 @@ from eigenlens.io.text.cells import read_carried, read_features, read_names, rea
 from eigenlens.io.text.dialect import Row
 from eigenlens.io.text.header import Heading, flat_cells
 from eigenlens.io.text.notation import Notation, key
-from eigenlens.io.text.summary_rows import summary_name, summary_names, summary_note
+from eigenlens.io.text.summary_rows import summary_names, summary_note, without_named
 from eigenlens.messages import Note, option
 
 _BATCH_CELLS = 250_000  # Python's strings take ten times the room of the numbers
@@ -57,22 +57,26 @@ class Grid:
         return {at: units[name] for at, name in enumerate(keys) if name in units}
 
     def read(self, rows: Iterable[Row], features: Sequence[int], fraction: float | None) -> Part:
+        """Any rows of the file, of which those that hold data are read."""
+        body = self.body(fraction == 1)
+        part = self.read_data(body.rows(rows), features)
+        return replace(part, fraction=fraction, notes=(*part.notes, *body.notes))
+
+    def read_data(self, rows: Iterable[Row], features: Sequence[int]) -> Part:
         width, chosen = self.heading.width, np.asarray(features, dtype=np.intp)
         others = np.setdiff1d(np.arange(width), chosen).tolist()
-        body, notes = self.body(fraction == 1), []
         names = [self.names[i] for i in features]
-        values, texts = [], []
-        for batch in self._batches(body.rows(rows)):
+        values, texts, notes = [], [], []
+        for batch in self._batches(rows):
             if 0 in chosen:  # "Total" where a number belongs needs no further proof
-                called = [summary_name(row.cells[0]) for row in batch]
-                notes += [summary_note(name) for name in dict.fromkeys(called) if name]
-                batch = [row for row, name in zip(batch, called, strict=True) if not name]
+                batch, called = without_named(batch)
+                notes += map(summary_note, called)
             cells = flat_cells(batch, width)
             starts = np.arange(len(batch))[:, None] * width
             numbers = self._numbers(cells.gather((starts + chosen).ravel()), chosen, names, batch)
             values.append(narrowed(numbers.reshape(len(batch), len(chosen))))
             texts.append(pl.DataFrame({str(i): cells.gather_every(width, i) for i in others}))
-        return Part(np.concatenate(values), pl.concat(texts), fraction, (*notes, *body.notes))
+        return Part(np.concatenate(values), pl.concat(texts), notes=tuple(notes))
 
     def block(self, part: Part, selection: Selection) -> Block:
         carried = {}

@@ -137,10 +137,11 @@ class Parser:
 
         def outside_text(mark: str) -> int:
             inside = cells.str.count_matches(mark, literal=True).sum()
-            return data.count(mark.encode()) - int(inside)
+            return chunks.count_byte(data, mark) - int(inside)
 
+        may_group = self.grid.notation.decimal != "." and (self.separator != "," or b'"' in data)
         is_float = values.size and values.dtype != np.uint8
-        if is_float and self.grid.notation.decimal != "." and b"." in data and outside_text("."):
+        if may_group and is_float and b"." in data and outside_text("."):
             return False  # points that mark thousands, or may
         misread = r'\r|^ "' if self.quote else r'\r|^".*"$'
         if text.width and cells.str.contains(misread + r"|\n" * (self.separator == SPACES)).any():

@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from eigenlens.core.names import quoted
+from eigenlens.io.text.dialect import Row
 from eigenlens.messages import Note
 
 _TOTAL = (
@@ -36,6 +37,12 @@ def summary_name(cell: str) -> str:
     """What kind of summary a cell announces, or ""."""
     found = _MATCH_NAME(cell)
     return "" if not found else (found[1] or _NAMED_TOTAL).lower()
+
+
+def without_named(rows: list[Row]) -> tuple[list[Row], list[str]]:
+    """The rows whose first cell announces no summary, and the names of the others."""
+    named = {row.line: summary_name(row.cells[0]) for row in rows if _MATCH_NAME(row.cells[0])}
+    return [row for row in rows if row.line not in named], list(dict.fromkeys(named.values()))
 
 
 def summary_names(values: np.ndarray, text: pl.DataFrame, ends_file: bool) -> np.ndarray | None:

@@ -18,20 +18,19 @@ from eigenlens.io.text.grid import Grid, Part
 from eigenlens.io.text.header import flat_cells
 from eigenlens.io.text.notation import key
 from eigenlens.io.text.numbers import Parsed, parse_numbers
-from eigenlens.io.text.summary_rows import Tally, is_sum, summary_name, summary_note
+from eigenlens.io.text.summary_rows import Tally, is_sum, summary_note, without_named
 
 SAMPLE_CELLS = 30_000
 Opener = Callable[[], Sheet]
 
 
 class TypedSheet(Sheet):
-    """A text file or a worksheet. `reopen` opens it afresh, and is None for a pipe."""
+    """A text file or a worksheet, judged by its first `rows` of data. A pipe has no `reopen`."""
 
     def __init__(
         self,
         grid: Grid,
-        first_rows: list[Row],
-        ends_file: bool,
+        rows: list[Row],
         like: Schema | None,
         reopen: Opener | None,
     ) -> None:
@@ -44,9 +43,8 @@ class TypedSheet(Sheet):
         grid.notation.usual = like.decimal if like else None
         grid.notation.look_up = self._whole.columns if reopen else None
 
-        rows = list(grid.body(ends_file).rows(first_rows))
         if 0 in heading.numeric:  # a last "Total" must not turn a column of years to text
-            rows = [row for row in rows if not summary_name(row.cells[0])]
+            rows = without_named(rows)[0]
         self._surveyed = pl.DataFrame()  # longer samples of some columns
         self._judge(flat_cells(rows, heading.width))
 
