@@ -108,7 +108,7 @@ def test_a_sampled_sweep_says_so_everywhere(run, wine, tmp_path):
     printed = run("analyze train.csv --sweep-rows 90 --json -o out")
     assert json.loads(printed.out)["sweep"]["sampled_from"] == 178
     for text in (printed.err, (tmp_path / "out" / "report.html").read_text()):
-        assert "stratified sample" in text
+        assert "90 of 178 rows" in text
 
 
 def test_gaps_are_imputed_and_counted(run, tmp_path):
@@ -123,11 +123,14 @@ def test_gaps_are_imputed_and_counted(run, tmp_path):
     assert (tmp_path / "again.csv").read_text() == (tmp_path / "out" / "scores.csv").read_text()
 
 
-def test_a_guessed_label_that_cannot_be_swept_is_passed_over(run, wine, tmp_path):
+def test_a_small_class_never_costs_the_report(run, wine, tmp_path):
     frame = wine[1].rename(columns={"Class": "kind"})
     frame.loc[0, "kind"] = "rare"
     frame.to_csv(tmp_path / "rare.csv", index=False)
-    assert "No sweep was run" in run("analyze rare.csv").out
+    assert "'rare'" in run("analyze rare.csv -o out").out
+    frame[:2].assign(kind=["a", "b"]).to_csv(tmp_path / "two.csv", index=False)
+    assert "No sweep was run" in run("analyze two.csv --label kind -o out").out
+    assert not (tmp_path / "out" / "predictor.safetensors").exists()
 
 
 def test_names_cannot_steer_the_terminal(run, wine, tmp_path):

@@ -75,7 +75,9 @@ def test_gaps_are_filled_from_a_sample(run, streamed, monkeypatch, tmp_path, nam
 
 def test_analyze_fits_everything_and_samples_the_sweep(run, streamed, tmp_path):
     FRAME.to_csv(tmp_path / "data.csv", index=False)
-    found = json.loads(run("analyze data.csv --test data.csv -k 2 -o out --json --plain --classifier knn").out)
+    found = json.loads(
+        run("analyze data.csv --test data.csv -k 2 -o out --json --plain --classifier knn").out
+    )
     np.testing.assert_allclose(found["explained_variance"], [81, 25], rtol=1e-9)
     assert (found["sweep"]["n_rows"], found["sweep"]["sampled_from"]) == (700, 3000)
     assert len(pd.read_csv(tmp_path / "out" / "scores.csv")) == 3000
@@ -88,6 +90,40 @@ def test_a_class_that_the_sample_nearly_misses_stops_nothing(run, streamed, tmp_
         tmp_path / "data.csv"
     )
     assert "too few rows" in run("sweep data.csv").out
+
+
+def test_steps_and_levels_are_learnt_from_every_block(run, streamed, tmp_path):
+    frame = FRAME.assign(site=np.where(FRAME.index < 2990, FRAME.label, "late")).drop(
+        columns="label"
+    )
+    frame.to_csv(tmp_path / "data.csv", index=False)
+    options = "--step total --step log --step top:3 --encode site --label none -k 3"
+    found = json.loads(run(f"fit data.csv -o model --json {options}").out)
+    whole = eigenlens.analyze(
+        frame, steps=["total", "log", "top:3"], encode="site", label="none", k=3
+    )
+    assert found["features"] == list(whole.table.features) and "site=late" in found["features"]
+    np.testing.assert_allclose(found["explained_variance"], whole.pca.explained_variance_)
+
+
+def test_a_step_names_its_row_in_a_late_block(run, streamed, tmp_path):
+    FRAME.assign(c=FRAME.c.mask(FRAME.index == 2500, -1)).to_csv(tmp_path / "data.csv", index=False)
+    failed = run("fit data.csv -o model --step log --missing-code none", code=1)
+    assert "row 2,501, column 'c'" in failed.err
+
+
+def test_every_row_is_diagnosed_screened_and_predicted(run, streamed, tmp_path):
+    frame = FRAME.assign(c=FRAME.c.mask(FRAME.index == 2900, 1040).mask(FRAME.index == 5))
+    frame.to_csv(tmp_path / "data.csv", index=False)
+    run("analyze data.csv --test data.csv -k 2 -o out --missing-code none")
+    found = pd.read_csv(tmp_path / "out" / "diagnostics.csv")
+    assert list(found.row) == list(range(1, 3001)) and list(np.flatnonzero(found.filled)) == [5]
+    assert found.outlier[2900] and found.causes[2900].startswith("c = 1040")
+    assert found.predicted.count() == 700 and (found.predicted == found.label).sum() > 600
+    run("screen out/model.safetensors data.csv -o screened.csv")
+    assert pd.read_csv(tmp_path / "screened.csv").outlier[2900]
+    assert "2901" in run("predict out/predictor.safetensors data.csv -o again.csv").out
+    assert (tmp_path / "again.csv").read_text() == (tmp_path / "out" / "submission.csv").read_text()
 
 
 @pytest.fixture

@@ -88,3 +88,12 @@ def test_new_rows_must_have_the_encoded_columns():
     assert pca.transform(FRAME.drop(columns="diet")).shape == (120, 2)
     with pytest.raises(eigenlens.InputError, match="'site'"):
         pca.transform(FRAME.drop(columns="site"))
+
+
+def test_the_rules_do_not_take_a_variables_own_levels_for_structure():
+    random = np.random.default_rng(2)
+    answers = random.normal(size=(400, 20))
+    answers[:, :8] += 2 * random.normal(size=(400, 1))
+    survey = pd.DataFrame(np.where(answers > 0, "yes", "no")).add_prefix("q")
+    assert eigenlens.analyze(survey).k == 1
+    assert "noise" in {note.kind for note in eigenlens.analyze(survey.iloc[:, 8:]).notes}

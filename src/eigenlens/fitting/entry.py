@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TypeGuard
 
+import numpy as np
+
 from eigenlens.core.model import Model
 from eigenlens.core.moments import Moments
 from eigenlens.core.rules import RULES, Scree, parallel_analysis
@@ -88,8 +90,21 @@ def count_by_rule(rule: str, model: Model, source: Source, seed: int = 0) -> int
                 "Use another rule, such as 'parallel', or give a count."
             )
         return holdout_rank(source, model, seed)
-    columns = model.column_deviations / model.scale / model.total_deviation
-    scree = Scree.of(model.variance_ratios, columns**2, model.n_samples)
+    scree = Scree.of(model.variance_ratios, _free_shares(model), model.n_samples)
     if model.residual_deviation > 0:  # of the rules, only the elbow can do with part of a spectrum
         scree = replace(scree, shares=scree.shares[: model.n_components])
     return parallel_analysis(scree, seed) if rule == "parallel" else RULES[rule](scree)
+
+
+def _free_shares(model: Model) -> np.ndarray:
+    """The share of the variance that each dimension would have if the variables were unrelated.
+
+    The L levels of a categorical variable add up to 1, so they span only L - 1 dimensions. Their
+    weights give each of those the same variance.
+    """
+    shares = (model.column_deviations / model.scale / model.total_deviation) ** 2
+    if model.indicator_weights is None:
+        return shares
+    levels = model.indicator_weights > 0
+    free = np.count_nonzero(model.mean[levels]) - round(model.mean[levels].sum())
+    return np.append(shares[~levels], np.full(free, shares[levels].sum() / max(free, 1)))

@@ -40,9 +40,11 @@ def counts_by_rule(model: Model, table: Table) -> tuple[dict[str, int], list[Not
     if model.residual_deviation > 0:  # the others need the whole spectrum
         rules = ["elbow"]
     else:
-        rules = [
-            r for r in RULE_TITLES if r != "cv" or model.n_components <= _HOLDOUT_MOST_COMPONENTS
-        ]
+        # One level's cell follows from the others', so holding it out would prove nothing.
+        holds_out = (
+            model.n_components <= _HOLDOUT_MOST_COMPONENTS and model.indicator_weights is None
+        )
+        rules = [rule for rule in RULE_TITLES if rule != "cv" or holds_out]
     sample = resident(table.values[stratified_sample(None, table.n_rows, _HOLDOUT_ROWS)])
     counts = {}
     for rule in rules:

@@ -47,11 +47,11 @@ def write_folder(
     figures: str | None,
 ) -> list[Path]:
     from eigenlens.views.report import render_report
-    from eigenlens.views.tables import loadings_table, variance_table
+    from eigenlens.views.tables import loadings_table, n_written, variance_table
 
     check_destination(folder, inputs, figures)
     fitted, full = findings.fitted, findings.full_model
-    mapped = fitted.with_model(full.truncated(min(max(findings.k, 2), full.n_components)))
+    mapped = fitted.with_model(full.truncated(n_written(findings)))
     with atomic_folder(folder, replaces=(_SUBMISSION, _PREDICTOR, "figures/*")) as stage:
         written = [stage / name for name in _ALWAYS]
         report, model, scores, loadings, variance, diagnostics = written

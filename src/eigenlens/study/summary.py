@@ -9,7 +9,7 @@ from eigenlens.core.results import json_numbers
 from eigenlens.messages import Interface
 from eigenlens.pipeline.findings import Findings
 from eigenlens.steps import Encode
-from eigenlens.views.wording import percent
+from eigenlens.views.wording import number, percent
 
 
 def summary_lines(findings: Findings, interface: Interface) -> list[str]:
@@ -28,7 +28,7 @@ def summary_lines(findings: Findings, interface: Interface) -> list[str]:
     if sweep is not None and findings.k in sweep.ks:
         score = f"{sweep.classifier} {sweep.metric} {sweep.score_at(findings.k):.4f}"
         if sweep.rmse is not None:
-            score += f", RMSE {sweep.rmse[sweep.ks == findings.k][0]:.4g}"
+            score += f", RMSE {number(sweep.rmse[sweep.ks == findings.k][0])}"
         lines.append(f"Cross-validated: {score}; a guess gets {sweep.baseline:.4f}.")
     if findings.test is not None and findings.test.score is not None:
         lines.append(test_line(*findings.test.score))
