@@ -133,6 +133,14 @@ def test_a_second_table_of_other_years(saved):
     assert_array_equal(read(saved(text), transpose=False).values, X)
 
 
+def test_no_row_of_a_table_of_text_is_lost(saved):
+    assert read(saved("colour,size\nred,big\nblue,\nred,small\nblue,big\nred,\n")).n_rows == 5
+
+
+def test_a_row_named_like_a_source_is_data(saved):
+    assert read(saved(TABLE + lines(X[:1], ["Source: a well"]))).n_rows == 13
+
+
 def test_a_large_last_row_is_data(saved):
     assert read(saved(TABLE + lines([X.sum(0) * 2], [""]))).n_rows == 13
 

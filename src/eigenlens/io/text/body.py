@@ -57,8 +57,8 @@ class Body:
 
     def holds_data(self, row: Row) -> bool:
         cells, numeric = row.cells, self._heading.numeric
-        if ":" in cells[0] and _SOURCE.match(cells[0]):
-            return False
+        if ":" in cells[0] and _SOURCE.match(cells[0]):  # which may end in a year
+            return self._fits(row) and sum(map(looks_like_number, cells)) > 1
         if not numeric:
             return self._fits(row) and any(map(str.strip, cells[1:] or cells))
         return any(i < len(cells) and looks_like_number(cells[i]) for i in numeric)

@@ -66,7 +66,8 @@ class Grid:
         width, chosen = self.heading.width, np.asarray(features, dtype=np.intp)
         others = np.setdiff1d(np.arange(width), chosen).tolist()
         names = [self.names[i] for i in features]
-        values, texts, notes = [], [], []
+        notes: list[Note] = []
+        values, texts = [], []
         for batch in self._batches(rows):
             if 0 in chosen:  # "Total" where a number belongs needs no further proof
                 batch, called = without_named(batch)

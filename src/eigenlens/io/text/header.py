@@ -218,7 +218,7 @@ class _Top:
         """The first row of data under the header."""
         start, last = row + 1, len(self.rows) - 1
         for i in range(start + 1, min(start + 4, last)):
-            if self.numbers[start : i + 1].any() or not self.words[i - 1].all():
+            if self.numbers[start : i + 1].any() or self.words[i - 1].sum() < 2:
                 break
             if self.filled[i] == 1 and not self.words[i].any():
                 return i + 1  # under several rows of names, pandas gives the index's name a row
