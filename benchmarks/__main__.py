@@ -6,10 +6,13 @@ import sys
 from benchmarks.harness import HEADER, Skip, row
 
 GROUPS = {
-    "fitting": "fit",
+    "fitting": "fit_transform and fit",
     "applying": "transform, restore, rules, imputation",
+    "preparing": "Steps, encoding and gaps",
+    "screening": "Robust fits and screening",
     "sweeps": "Sweeps and predictions",
     "files": "Readers, writers, plots and the report",
+    "report": "The report in a browser",
     "commands": "The command line, as whole processes",
     "large": "Larger than memory",
     "gpu": "On a GPU",

@@ -1,6 +1,11 @@
-"""fit, on every shape. The error is the worst relative one among the variances."""
+"""The first fit_transform in a new process, then a repeated fit on every shape.
 
-from functools import partial
+The error is the worst relative one among the variances.
+"""
+
+import tempfile
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +15,7 @@ import sklearn.decomposition
 
 import eigenlens
 from benchmarks import data
-from benchmarks.harness import Case, optional
+from benchmarks.harness import Case, FirstCall, optional
 
 PEERS = {
     "scikit-learn": sklearn.decomposition.PCA,
@@ -47,6 +52,33 @@ def fit_case(make, k, frame=None, limit=False):
         1e-4 if X.dtype == np.float32 else 1e-9,
         limit=(lambda: X.T @ X if len(X) > X.shape[1] else X @ X.T) if limit else None,
     )
+
+
+@cache
+def scratch():
+    return tempfile.TemporaryDirectory()
+
+
+def first_call_case(make, k):
+    """The error is in the variances of the scores."""
+    X, path = make(), Path(scratch().name, "X.npy")
+    np.save(path, X)
+    truth = true_variances(X, None)
+
+    def call(module):
+        return FirstCall(["-m", "benchmarks.first_call", module, path, k])
+
+    modules = {"scikit-learn": "sklearn.decomposition", "intelex": "sklearnex.decomposition"}
+    return Case(
+        call("eigenlens"),
+        {name: PEERS[name] and call(module) for name, module in modules.items()},
+        lambda variances: np.abs(variances / truth[: len(variances)] - 1).max(),
+        1e-4 if X.dtype == np.float32 else 1e-9,
+    )
+
+
+def standardised(X):
+    return (X - X.mean(axis=0)) / np.where(X.any(axis=0), X.std(axis=0), 1)
 
 
 def digits(dtype):
@@ -98,6 +130,19 @@ def against_faiss():
 
 def cases():
     table = partial(partial, data.table)
+    for name, make, k in [
+        ("150 x 4, k=2", table(150, 4), 2),
+        ("2,000 x 60, k=10", table(2000, 60), 10),
+        ("5,000 x 300, k=20", table(5000, 300), 20),
+        ("30,000 x 100, k=10", table(30_000, 100), 10),
+        ("MNIST 60,000 x 784 uint8, k=70", partial(digits, "u1"), 70),
+        ("MNIST / 255 float32, 95%", lambda: digits("f4") / 255, 0.95),
+        ("MNIST standardised float32, k=70", lambda: standardised(digits("f4")), 70),
+        ("50,000 x 700, k=60", table(50_000, 700), 60),
+        ("100,000 x 768 float32, k=128", table(100_000, 768, dtype="f4"), 128),
+        ("400 x 24,000, k=20", table(400, 24_000), 20),
+    ]:
+        yield f"first fit_transform, {name}", partial(first_call_case, make, k)
     for dtype in ("uint8", "int64", "float64"):
         yield f"MNIST 60,000 x 784 {dtype}, k=70", partial(fit_case, partial(digits, dtype), 70)
     yield "MNIST 60,000 x 784 uint8, all", partial(fit_case, partial(digits, "u1"), None)

@@ -5,6 +5,7 @@ import ctypes
 import gc
 import importlib
 import json
+import statistics
 import subprocess
 import sys
 import time
@@ -26,6 +27,7 @@ seconds = time.perf_counter() - start
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000
 print(json.dumps([done.returncode, done.stdout, done.stderr, seconds, peak]))
 """
+_NEW_PROCESSES = 3  # for each contestant in a first call
 
 
 class Skip(Exception):
@@ -37,6 +39,7 @@ class Timing:
     seconds: float
     megabytes: float
     result: object
+    repeated: float | None = None  # the seconds of a later call, where `seconds` is a first one's
 
 
 @dataclass
@@ -56,8 +59,32 @@ class Command:
 
 
 @dataclass
+class FirstCall:
+    """`report_first_call` in new processes, which these arguments to Python start."""
+
+    arguments: list
+
+    def measure(self):
+        """The median first call. It ignores one slow start, such as that which fills the cache."""
+        reports = [json.loads(Command(self.arguments).once().result) for _ in range(_NEW_PROCESSES)]
+        first, megabytes, results, repeated = zip(*reports, strict=True)
+        return Timing(statistics.median(first), min(megabytes), results[-1], min(repeated))
+
+
+def report_first_call(work, summarise):
+    """In a new process, once its imports are done and its data is loaded."""
+    warnings.simplefilter("ignore")
+    time.sleep(0.2)  # BLAS's threads spin for a while after they are started
+    first = _once(work, with_memory=True)
+    summary, first.result = summarise(first.result), None
+    repeats = 20 if first.seconds < 0.02 else 2
+    repeated = min(_once(work, with_memory=False).seconds for _ in range(repeats))
+    print(json.dumps([first.seconds, first.megabytes, summary, repeated]))
+
+
+@dataclass
 class Case:
-    ours: Callable | Command
+    ours: Callable | Command | FirstCall
     peers: dict = field(default_factory=dict)
     error: Callable | None = None  # of a result, against an independent reference
     tolerance: float = 0.0  # for our error
@@ -101,6 +128,8 @@ def _once(work, with_memory):
 
 def measure(work, cold=False, warm_up=False):
     """The best of the runs that fit in about three seconds. Memory is the peak above the start."""
+    if isinstance(work, FirstCall):
+        return work.measure()
     time.sleep(0.2)  # lets the last contestant's threads stop spinning
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -132,6 +161,10 @@ def row(name, case):
         cells[4] += f" / {peers[peer].megabytes:,.0f}"
         if case.error and peers[peer].result is not None:
             cells[5] += f" / {case.error(peers[peer].result):.0e}".replace("0e+00", "0")
+    if ours.repeated:
+        cells[6] = f"repeated: {duration(ours.repeated)}"
+        if peers:
+            cells[6] += f", {min(peer.repeated for peer in peers.values()) / ours.repeated:.1f}x"
     if case.limit:
         cells[6] = f"limit {duration(measure(case.limit).seconds)}; {case.note}".rstrip("; ")
     if (solver := getattr(ours.result, "solver_", None)) is not None:

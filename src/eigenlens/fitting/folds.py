@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
 from eigenlens.core.model import Model
 from eigenlens.core.moments import Moments
 from eigenlens.fitting.decompose import decompose
-from eigenlens.fitting.imputation import fit_with_gaps
+from eigenlens.fitting.gappy import GappyTable
+from eigenlens.fitting.imputation import fit_table, open_gaps
 from eigenlens.fitting.settings import Settings
 from eigenlens.sources.base import Resident
 from eigenlens.sources.gaps import has_gaps
-from eigenlens.sources.partitioned import Partitions
+from eigenlens.sources.partitioned import Parts, Partitions, merge_present
 
 Split = tuple[np.ndarray, np.ndarray]  # training rows, test rows
 
@@ -22,26 +23,44 @@ _SHARED_SCATTER_BYTES = 400e6
 
 
 def fold_models(source: Resident, splits: Sequence[Split], settings: Settings) -> Iterator[Model]:
-    """Where the test folds partition tall data, it is read once and the folds' moments merged."""
+    """Where the test folds partition tall data, it is read once and the folds' moments merged.
+
+    With `missing="impute"`, each fold learns how to fill gaps from its own training rows.
+    """
     if settings.missing == "impute" and has_gaps(source.values):
-        yield from (fit_with_gaps(source.subset(train), settings)[0] for train, _ in splits)
+        source, is_gappy = open_gaps(source)
+        summaries = _training_moments(source, splits, ~is_gappy)
+        for (train, _), summary in zip(splits, summaries, strict=True):
+            yield fit_table(GappyTable(source, train, is_gappy, summary), settings, None)[0]
         return
+    source.check_finite()  # here, where a bad value's row number is still the caller's
+    summaries = _training_moments(source, splits, np.ones(source.n_rows, bool))
+    for fold, ((train, _), moments) in enumerate(zip(splits, summaries, strict=True)):
+        if moments is None:
+            yield decompose(source.subset(train), settings)[0]
+            continue
+        others = [test for other, (_, test) in enumerate(splits) if other != fold]
+        parts: Parts[Resident] = Parts(partial(map, source.subset, others))
+        yield decompose(Partitions(parts, source.n_features, source.single), settings, moments)[0]
+
+
+def _training_moments(
+    source: Resident, splits: Sequence[Split], is_complete: np.ndarray
+) -> Iterator[Moments | None]:
+    """Of each fold's complete training rows. None where there are none, or sharing gains nothing."""
     p = source.n_features
-    if not (
+    is_shared = (
         2 * p <= source.n_rows
         and 8 * p**2 * len(splits) < _SHARED_SCATTER_BYTES
         and _is_partition(splits, source.n_rows)
-    ):
-        for train, _ in splits:
-            yield decompose(source.subset(train), settings)[0]
-        return
-    parts = [source.subset(test).moments(full=True) for _, test in splits]
+    )
+    parts = [
+        source.subset(test[is_complete[test]]).moments(full=True) if is_shared else None
+        for _, test in splits
+    ]
     for fold in range(len(splits)):
         # Merging the others, since subtracting this fold from the whole would cancel.
-        moments = reduce(Moments.merge, filter(None, parts[:fold] + parts[fold + 1 :]))
-        others = [test for other, (_, test) in enumerate(splits) if other != fold]
-        training = Partitions(lambda rows=others: map(source.subset, rows), p, source.is_float32)  # type: ignore[misc]
-        yield decompose(training, settings, moments)[0]
+        yield reduce(partial(merge_present, Moments.merge), parts[:fold] + parts[fold + 1 :], None)
 
 
 def _is_partition(splits: Sequence[Split], n_rows: int) -> bool:

@@ -1,4 +1,10 @@
-"""Regularised iterative PCA (Josse and Husson, 2012): fit, refill the gaps, repeat."""
+"""PCA of a table with gaps: fit, refill the gaps, repeat.
+
+Two kinds of round share the loop. Regularised iterative PCA (Josse and Husson, 2012) fits the
+filled cells as if they were data. It gives the filling at a rank that the user chose, as missMDA
+does, and serves wide tables, whose long rows leave little doubt about their scores. The EM
+algorithm also counts the filled cells' uncertainty, without which the variances come out too high.
+"""
 
 from __future__ import annotations
 
@@ -8,87 +14,126 @@ import numpy as np
 
 from eigenlens.core.model import Model
 from eigenlens.core.moments import Moments
+from eigenlens.core.rules import count_for_fraction
 from eigenlens.errors import InputError
 from eigenlens.fitting.decompose import check_count, decompose
+from eigenlens.fitting.gappy import GappyTable, Widened
 from eigenlens.fitting.settings import Settings
+from eigenlens.fitting.uncertainty import missing_scatter
 from eigenlens.sources import resident
 from eigenlens.sources.base import Resident
-from eigenlens.sources.gaps import complete, dense_gaps, refill, shrunken
+from eigenlens.sources.gaps import Filler, find_gappy_rows, has_gaps, on_host, shrunken
 
-_TOLERANCE = 1e-4  # a round's change in the gaps, as a share of their typical size
+_TOLERANCE = 1e-4  # a round's change in a gap, as a share of a column's typical spread
 _MOST_ROUNDS = 200
-_TRIAL_CELLS = 600_000
-_MOST_RANK = 128
-
-
-def impute(source: Resident, settings: Settings) -> tuple[Resident, np.ndarray]:
-    """The data with its gaps filled, and the shrunken axes that fill the gaps of any row."""
-    rows, gaps = dense_gaps(source.values, settings.feature_names)
-    weights = source.weights
-    if weights is None:
-        check_count(settings.count or 0, *rows.shape)
-    _fill_with_means(rows, gaps, weights, settings)
-    n_rows = len(rows) if weights is None else int(np.count_nonzero(weights))
-    size = min(n_rows - 1, rows.shape[1])
-    # With most components kept, the fit would explain any filling at all.
-    rank = settings.count or size
-    if 2 * rank > size:
-        rank = _best_rank(rows, gaps, weights, settings, min(size - 1, _MOST_RANK))
-    model = _converge(rows, gaps, weights, settings, rank, _TOLERANCE)
-    assert model.gap_axes is not None
-    return resident(complete(model, source.values), weights, settings.feature_names), model.gap_axes
+_STEPS_PER_ROUND = 3
+_MOST_RANK = 64
+_ROUNDS_THAT_PICK = 4  # the rank; the noise of the first fillings hides the weaker components
+_SMALL_CELLS = 100_000  # up to which rounds are cheap, and go on for longer
 
 
 def fit_with_gaps(
     source: Resident, settings: Settings, rank: int | None = None
 ) -> tuple[Model, Moments]:
     """The model of data with gaps, and its moments. `rank` is the filling's; None picks it."""
-    whole, gap_axes = impute(source, replace(settings, n_components=rank))
-    model, moments = decompose(whole, replace(settings, missing="impute"))
-    return replace(model, gap_axes=gap_axes), moments
+    if source.weights is None:
+        check_count(settings.count or 0, source.n_rows, source.n_features)
+    source, is_gappy = open_gaps(source)
+    table = GappyTable(source, np.arange(source.n_rows), is_gappy)
+    if table.is_empty.any():
+        column = int(table.is_empty.argmax())
+        name = repr(settings.feature_names[column]) if settings.feature_names else column
+        raise InputError(f"Column {name} has no value at all, so it cannot be imputed. Drop it.")
+    return fit_table(table, settings, rank)
 
 
 def fit_with_own_rank(source: Resident, settings: Settings) -> Model:
-    """A model whose filling does not depend on its k, so that it can be cut to any smaller one."""
-    whole, gap_axes = impute(source, replace(settings, n_components=None))
-    return replace(decompose(whole, settings)[0], gap_axes=gap_axes)
+    return fit_with_gaps(source, settings)[0]
 
 
-def _fill_with_means(
-    rows: np.ndarray, gaps: np.ndarray, weights: np.ndarray | None, settings: Settings
-) -> None:
-    weights = np.ones(len(rows)) if weights is None else weights
-    seen = ~gaps & (weights > 0)[:, None]
-    if not seen.any(axis=0).all():
-        column = int(np.argmin(seen.any(axis=0)))
-        name = repr(settings.feature_names[column]) if settings.feature_names else column
-        raise InputError(f"Column {name} has no value at all, so it cannot be imputed. Drop it.")
-    # Measuring from a value of each column keeps a constant one exactly constant.
-    first = rows[np.argmax(seen, axis=0), np.arange(rows.shape[1])]
-    np.copyto(rows, first, where=gaps)
-    totals = np.einsum("i,ij->j", weights, seen)
-    np.copyto(rows, first + weights @ (rows - first) / totals, where=gaps)
+def filled_moments(model: Model, part: Resident) -> Moments | None:
+    """The full moments of part of a table once `model` fills it, with the gaps' uncertainty."""
+    if not has_gaps(part.values):
+        return part.moments(True)
+    part, is_gappy = open_gaps(part)
+    table = GappyTable(part, np.arange(part.n_rows), is_gappy, as_tall=True)
+    np.copyto(table.rows, model.mean, where=table.gaps)
+    Filler.of(model).refill(table.rows, table.gaps)
+    return _widened(table, model, False).moments(True)
+
+
+def open_gaps(source: Resident) -> tuple[Resident, np.ndarray]:
+    """The source as a NumPy one, and whether each of its rows has a gap."""
+    values = on_host(source.values)
+    return resident(values, source.weights), find_gappy_rows(values, source.place)
+
+
+def fit_table(table: GappyTable, settings: Settings, rank: int | None) -> tuple[Model, Moments]:
+    """`fit_with_gaps` for some rows of a source. An empty column counts as a constant one."""
+    settings = replace(settings, missing="impute")
+    table.fill_with_means()
+    # With most components kept, the fit would explain any filling at all.
+    if not rank or 2 * rank > min(table.n_rows - 1, table.n_features):
+        filling = last = _converge(table, settings, None, by_em=table.is_tall)
+    else:
+        filling = _converge(table, settings, rank, by_em=False)
+        last = _converge(table, settings, rank, True, filling) if table.is_tall else filling
+    if table.is_tall:
+        model, moments = _decompose(table, settings, last, table.source.single)
+    else:
+        model, moments = _decompose_wide(table, settings, last)
+    if filling is not last:  # so that the filled table's scores are centred
+        model = replace(model, mean=filling.mean)
+    gap_scale = filling.scale if filling.rescales else None
+    return replace(model, gap_axes=filling.gap_axes, gap_scale=gap_scale), moments
 
 
 def _converge(
-    rows: np.ndarray,
-    gaps: np.ndarray,
-    weights: np.ndarray | None,
-    settings: Settings,
-    rank: int,
-    tolerance: float,
+    table: GappyTable, settings: Settings, rank: int | None, by_em: bool, last: Model | None = None
 ) -> Model:
-    """Refill `rows` in place until they settle."""
-    source = resident(rows, weights)
-    settings = replace(settings, n_components=rank + 1, solver="auto")
-    # Large tables average out what one cell still lacks.
-    enough = tolerance * float(gaps.mean()) ** 0.5 * (10 if rows.size > 1e6 else 1)
-    for _ in range(_MOST_ROUNDS):
-        model = decompose(source, settings)[0]
-        axes = shrunken(model.components[:rank], model.deviations[:rank], _noise(model, rank))
-        if refill(rows, gaps, model, axes, steps=3) <= enough:
+    """Refill the table until it settles, and give the model that filled it last."""
+    picks, before = rank is None, np.inf
+    rank = most = rank or max(min(table.n_rows - 2, table.n_features - 1, _MOST_RANK), 0)
+    is_small = table.n_rows * table.n_features <= _SMALL_CELLS
+    # In squared sampling errors. A small table at a given rank matches missMDA to the tolerance.
+    enough = 1.0 if not is_small else 0.05 if by_em or picks else 0.0
+    for number in range(_MOST_ROUNDS):
+        picks &= number < _ROUNDS_THAT_PICK
+        wanted = replace(settings, n_components=(most if picks else rank) + 1, solver="auto")
+        last = _decompose(table, wanted, last if by_em else None, False)[0]
+        if picks:
+            rank = _best_rank(last, table.missing_share)
+        noise = _noise(last, rank)
+        axes = shrunken(last.components[:rank], last.deviations[:rank], noise)
+        last = replace(last, gap_axes=axes)
+        moved = Filler.of(last).refill(table.rows, table.gaps, _STEPS_PER_ROUND)
+        if moved <= _TOLERANCE**2 * table.missing.sum() / table.n_features:
             break
-    return replace(model, gap_axes=axes)
+        # Rounds shrink geometrically. Once all that remains is less than the sampling error of
+        # the axes, a noise variance for each of their entries, more rounds gain nothing.
+        rate, before = min(moved / before, 0.98) ** 0.5, moved
+        remaining = moved * max(1.0, rate / (1 - rate)) ** 2
+        if remaining <= enough * axes.size * (noise / last.total_deviation) ** 2:
+            break
+    assert last is not None
+    return last
+
+
+def _decompose(
+    table: GappyTable, settings: Settings, filled_by: Model | None, single: bool
+) -> tuple[Model, Moments]:
+    """The fit of the table as it is filled now; with its uncertainty, given what filled it."""
+    if filled_by is None:
+        source, moments = table.as_filled()
+        return decompose(source, settings, moments)
+    widened = _widened(table, filled_by, single)
+    return decompose(widened, settings, widened.moments(True))
+
+
+def _widened(table: GappyTable, filled_by: Model, single: bool) -> Widened:
+    (source, moments), filler = table.as_filled(), Filler.of(filled_by)
+    assert moments is not None
+    return Widened(source, moments, missing_scatter(table, filler), filler.unit, single)
 
 
 def _noise(model: Model, rank: int) -> float:
@@ -99,33 +144,55 @@ def _noise(model: Model, rank: int) -> float:
     return min(left_out / freedom**0.5, float(model.deviations[rank]))
 
 
-def _best_rank(
-    rows: np.ndarray, gaps: np.ndarray, weights: np.ndarray | None, settings: Settings, most: int
-) -> int:
-    """The rank that best recovers known cells hidden at random, on a sample of the rows."""
-    if most <= 1:
-        return max(most, 0)
-    random = np.random.default_rng(settings.seed)
-    present = np.arange(len(rows)) if weights is None else np.flatnonzero(weights)
-    chosen = np.sort(random.permutation(present)[: max(300, _TRIAL_CELLS // rows.shape[1])])
-    truth, known = rows[chosen], ~gaps[chosen]
-    weights = None if weights is None else weights[chosen]
-    start = decompose(resident(truth, weights), replace(settings, n_components=1))[0]
-    unit = start.scale * (start.total_deviation or 1.0)
-    # A small table is masked several times over, so that luck does not pick the rank.
-    masks = [
-        known & (random.random(known.shape) < 0.1)
-        for _ in range(int(np.clip(4000 // truth.size, 1, 4)))
-    ]
-    trials = [np.where(hidden, start.mean, truth) for hidden in masks]
-    best, least, rank, misses = 1, np.inf, 1, 0
-    while rank <= min(most, len(chosen) - 2) and misses < 2:
-        error = 0.0
-        for trial, hidden in zip(trials, masks, strict=True):
-            _converge(trial, hidden | ~known, weights, settings, rank, 100 * _TOLERANCE)
-            error += float(np.square(((trial - truth) / unit)[hidden]).sum())
-        best, least, misses = (
-            (rank, error, 0) if error < 0.995 * least else (best, least, misses + 1)
-        )
-        rank += max(1, rank // 2 if rank > 7 else 1)
-    return best
+def _best_rank(model: Model, missing_share: float) -> int:
+    """The first rank past which the spectrum looks like noise; shrinking forgives a high one.
+
+    The largest eigenvalue of an a x b matrix of noise, a < b, is about (1 + sqrt(a / b))² times
+    their mean (Marchenko and Pastur, 1967).
+    """
+    n, p = model.n_samples, int(np.count_nonzero(model.column_deviations))
+    rank = 0
+    for rank in range(1, model.n_components):
+        short, long = sorted((n - 1 - rank, p - rank))
+        if (short - 1) * (long - 1) <= missing_share * n * p:
+            break  # one more would have more parameters than there are known cells
+        left_out = np.hypot.reduce(model.deviations[rank:], initial=model.residual_deviation)
+        edge = 1 + (short / (long * (1 - missing_share))) ** 0.5
+        if model.deviations[rank] <= edge * left_out / short**0.5:
+            break
+    return rank
+
+
+def _decompose_wide(table: GappyTable, settings: Settings, last: Model) -> tuple[Model, Moments]:
+    """The last fit where a scatter matrix is out of reach. It uses up the table.
+
+    Errors in so many columns are all but orthogonal from row to row. They add to the diagonal of
+    the rows' Gram matrix, and so alike to every component.
+    """
+    filled, filler = table.held(), Filler.of(last)
+    lacking = np.sqrt(missing_scatter(table, filler) / last.dof) * filler.unit
+    moments = filled.moments(False)
+    assert moments is not None
+    added = (lacking / moments.unit) ** 2 * moments.dof
+    moments = replace(moments, scatter=moments.scatter + added)
+    last = replace(last, column_deviations=np.hypot(last.column_deviations, lacking))
+    scale = last.scale
+    if last.rescales:
+        filled.values /= np.where(last.column_deviations > 0, scale, np.inf)
+    plain = replace(settings, n_components=settings.count, scale=False, indicator_weights=None)
+    model = decompose(resident(filled.values, filled.weights), plain)[0]
+    size = min(moments.rows - settings.center, np.count_nonzero(last.column_deviations))
+    each = np.hypot.reduce(lacking / scale) / max(size, 1) ** 0.5
+    kept = min(model.n_components, size)
+    model = replace(
+        last,
+        mean=moments.mean if settings.center else model.mean,
+        components=model.components.astype(np.float32 if table.source.single else np.float64),
+        deviations=np.hypot(model.deviations, each * (np.arange(model.n_components) < kept)),
+        residual_deviation=float(np.hypot(model.residual_deviation, each * (size - kept) ** 0.5)),
+        solver=model.solver,
+    )
+    if isinstance(fraction := settings.n_components, float):
+        count = count_for_fraction(model.variance_ratios, fraction)
+        model = model.truncated(max(1, min(count, model.n_components)))
+    return model, moments
