@@ -38,10 +38,12 @@ class Stopped(BaseException):
 def _controller(with_scipy: bool) -> Any:
     from threadpoolctl import ThreadpoolController
 
+    may_be_blas = re.compile("blas|blis|lapack|mkl").search
+
     class BlasController(ThreadpoolController):
         def _make_controller_from_path(self, filepath: str) -> None:
             # Resolving the path of every library in the process would take 15 ms.
-            if re.search("blas|blis|lapack|mkl", filepath.rpartition(os.sep)[2].lower()):
+            if may_be_blas(filepath.lower()):
                 super()._make_controller_from_path(filepath)
 
     return BlasController().select(user_api="blas")

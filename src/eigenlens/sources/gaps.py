@@ -80,8 +80,11 @@ class Filler:
         owners, columns = np.divmod(cells, gaps.shape[1])
         spread, projected = (rows - self.mean) / self.unit, np.empty(rows.shape)
 
-        def precision_times(vector: np.ndarray) -> np.ndarray:
-            np.matmul(spread @ self.axes.T, self.axes, out=projected)
+        def precision_times(vector: np.ndarray, active: np.ndarray | None = None) -> np.ndarray:
+            if active is None or active.mean() > 0.8:
+                np.matmul(spread @ self.axes.T, self.axes, out=projected)
+            else:  # what the solved rows get is never used
+                projected[active] = (spread[active] @ self.axes.T) @ self.axes
             return vector - projected.take(cells)
 
         def dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -99,7 +102,7 @@ class Filler:
             if not active.any():
                 break
             spread.ravel()[cells] = direction
-            image = precision_times(direction)
+            image = precision_times(direction, active)
             curvature = dots(direction, image)
             active &= curvature > 0
             step = ratios(size, curvature, active)
