@@ -15,7 +15,7 @@ from eigenlens.fitting.imputation import fit_table, open_gaps
 from eigenlens.fitting.settings import Settings
 from eigenlens.sources.base import Resident
 from eigenlens.sources.gaps import has_gaps
-from eigenlens.sources.partitioned import Parts, Partitions, merge_present
+from eigenlens.sources.partitioned import Partitions, Parts, merge_present
 
 Split = tuple[np.ndarray, np.ndarray]  # training rows, test rows
 
@@ -47,7 +47,7 @@ def fold_models(source: Resident, splits: Sequence[Split], settings: Settings) -
 def _training_moments(
     source: Resident, splits: Sequence[Split], is_complete: np.ndarray
 ) -> Iterator[Moments | None]:
-    """Of each fold's complete training rows. None where there are none, or sharing gains nothing."""
+    """Of each fold's complete training rows. None if there are none, or merging gains nothing."""
     p = source.n_features
     is_shared = (
         2 * p <= source.n_rows

@@ -13,7 +13,7 @@ from eigenlens.core.centring import Centring
 from eigenlens.core.moments import Moments, rescaled
 from eigenlens.sources import resident
 from eigenlens.sources.base import Resident, Source
-from eigenlens.sources.partitioned import Parts, Partitions, merge_present
+from eigenlens.sources.partitioned import Partitions, Parts, merge_present
 
 _WIDEST_SCATTER = 2500
 _FEW_RUNS = 8  # of consecutive rows, which can be read where they lie
@@ -106,7 +106,8 @@ class GappyTable:
         held = self.held()
         if not self.is_tall:
             return held, None
-        whole = Partitions(Parts(lambda: chain(self._complete.parts, [held])), self.n_features, False)
+        parts: Parts[Resident] = Parts(lambda: chain(self._complete.parts, [held]))
+        whole = Partitions(parts, self.n_features, False)
         return whole, merge_present(Moments.merge, self._summary, held.moments(True))
 
 

@@ -181,7 +181,7 @@ def _decompose_wide(table: GappyTable, settings: Settings, last: Model) -> tuple
         filled.values /= np.where(last.column_deviations > 0, scale, np.inf)
     plain = replace(settings, n_components=settings.count, scale=False, indicator_weights=None)
     model = decompose(resident(filled.values, filled.weights), plain)[0]
-    size = min(moments.rows - settings.center, np.count_nonzero(last.column_deviations))
+    size = min(moments.rows - settings.center, int(np.count_nonzero(last.column_deviations)))
     each = np.hypot.reduce(lacking / scale) / max(size, 1) ** 0.5
     kept = min(model.n_components, size)
     model = replace(

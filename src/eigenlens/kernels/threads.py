@@ -127,9 +127,11 @@ def _cpu_quota() -> int:
     """The cores that a container or a scheduler pays for, from a library that is loaded anyway."""
     with holding_off_forks():
         if "polars" in sys.modules and "joblib" not in sys.modules:  # as in a command
-            from polars import thread_pool_size as cpu_count
-        else:
-            from joblib import cpu_count
+            import polars
+
+            return polars.thread_pool_size()
+        from joblib import cpu_count
+
         return cpu_count()
 
 
