@@ -170,3 +170,20 @@ def test_parts_filled_by_a_model_keep_their_variances():
     model = fit_with_gaps(resident(gappy[:1000]), Settings())[0]
     first, second = (filled_moments(model, resident(part)) for part in np.split(gappy, 2))
     np.testing.assert_allclose(first.merge(second).squares / 3000, X.var(axis=0), rtol=0.08)
+
+
+@pytest.mark.parametrize("shape", [(1000, 12), (60, 300)])
+def test_an_uncentred_fit_keeps_its_singular_values(shape):
+    X = noisy(*shape, 2, 1.0)
+    pca = PCA(3, center=False, missing="impute").fit(hide(X, 0.3)[0])
+    truth = np.linalg.svd(X, compute_uv=False)[:3]
+    np.testing.assert_allclose(pca.singular_values_, truth, rtol=0.03)
+    assert not pca.mean_.any()
+
+
+def test_categories_keep_their_weight_beside_gaps():
+    X = np.c_[noisy(900, 4, 1, 0.7), np.eye(3)[np.arange(900) % 3]]
+    settings = Settings(scale=True, indicator_weights=np.r_[np.zeros(4), np.ones(3)])
+    X[:, :4] = hide(X[:, :4], 0.3)[0]
+    # Each number has the variance 1, and a variable of three levels has 2.
+    assert fit_with_gaps(resident(X), settings)[0].variances.sum() == pytest.approx(6)

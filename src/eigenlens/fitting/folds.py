@@ -41,7 +41,9 @@ def fold_models(source: Resident, splits: Sequence[Split], settings: Settings) -
             continue
         others = [test for other, (_, test) in enumerate(splits) if other != fold]
         parts: Parts[Resident] = Parts(partial(map, source.subset, others))
-        yield decompose(Partitions(parts, source.n_features, source.single), settings, moments)[0]
+        yield decompose(Partitions(parts, source.n_features, source.is_float32), settings, moments)[
+            0
+        ]
 
 
 def _training_moments(

@@ -34,7 +34,7 @@ def some_rows(source: Resident, rows: np.ndarray) -> Partitions:
                 cut = slice(run[0], run[-1] + 1)
                 yield resident(values[cut], None if weights is None else weights[cut])
 
-    return Partitions(Parts(read), source.n_features, source.single)
+    return Partitions(Parts(read), source.n_features, source.is_float32)
 
 
 class GappyTable:
@@ -115,9 +115,14 @@ class Widened(Source):
     """A source whose scatter has `extra` added, given for its columns divided by `unit`."""
 
     def __init__(
-        self, source: Source, moments: Moments, extra: np.ndarray, unit: np.ndarray, single: bool
+        self,
+        source: Source,
+        moments: Moments,
+        extra: np.ndarray,
+        unit: np.ndarray,
+        is_float32: bool,
     ) -> None:
-        self.n_rows, self.n_features, self.single = moments.rows, source.n_features, single
+        self.n_rows, self.n_features, self.is_float32 = moments.rows, source.n_features, is_float32
         self._source, self._extra = source, rescaled(extra, unit / moments.unit)
         self._moments = replace(moments, scatter=moments.scatter + self._extra)
 

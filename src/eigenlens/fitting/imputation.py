@@ -47,10 +47,6 @@ def fit_with_gaps(
     return fit_table(table, settings, rank)
 
 
-def fit_with_own_rank(source: Resident, settings: Settings) -> Model:
-    return fit_with_gaps(source, settings)[0]
-
-
 def filled_moments(model: Model, part: Resident) -> Moments | None:
     """The full moments of part of a table once `model` fills it, with the gaps' uncertainty."""
     if not has_gaps(part.values):
@@ -79,7 +75,7 @@ def fit_table(table: GappyTable, settings: Settings, rank: int | None) -> tuple[
         filling = _converge(table, settings, rank, by_em=False)
         last = _converge(table, settings, rank, True, filling) if table.is_tall else filling
     if table.is_tall:
-        model, moments = _decompose(table, settings, last, table.source.single)
+        model, moments = _decompose(table, settings, last, table.source.is_float32)
     else:
         model, moments = _decompose_wide(table, settings, last)
     if filling is not last:  # so that the filled table's scores are centred
@@ -120,20 +116,20 @@ def _converge(
 
 
 def _decompose(
-    table: GappyTable, settings: Settings, filled_by: Model | None, single: bool
+    table: GappyTable, settings: Settings, filled_by: Model | None, is_float32: bool
 ) -> tuple[Model, Moments]:
     """The fit of the table as it is filled now; with its uncertainty, given what filled it."""
     if filled_by is None:
         source, moments = table.as_filled()
         return decompose(source, settings, moments)
-    widened = _widened(table, filled_by, single)
+    widened = _widened(table, filled_by, is_float32)
     return decompose(widened, settings, widened.moments(True))
 
 
-def _widened(table: GappyTable, filled_by: Model, single: bool) -> Widened:
+def _widened(table: GappyTable, filled_by: Model, is_float32: bool) -> Widened:
     (source, moments), filler = table.as_filled(), Filler.of(filled_by)
     assert moments is not None
-    return Widened(source, moments, missing_scatter(table, filler), filler.unit, single)
+    return Widened(source, moments, missing_scatter(table, filler), filler.unit, is_float32)
 
 
 def _noise(model: Model, rank: int) -> float:
@@ -187,7 +183,7 @@ def _decompose_wide(table: GappyTable, settings: Settings, last: Model) -> tuple
     model = replace(
         last,
         mean=moments.mean if settings.center else model.mean,
-        components=model.components.astype(np.float32 if table.source.single else np.float64),
+        components=model.components.astype(np.float32 if table.source.is_float32 else np.float64),
         deviations=np.hypot(model.deviations, each * (np.arange(model.n_components) < kept)),
         residual_deviation=float(np.hypot(model.residual_deviation, each * (size - kept) ** 0.5)),
         solver=model.solver,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.core.arrays import Matrix, beside, namespace, to_host
+from eigenlens.core.arrays import Matrix, namespace, to_device_of, to_host
 from eigenlens.core.model import Model
 from eigenlens.errors import InputError
 from eigenlens.kernels.threads import parallel_map, spans
@@ -124,7 +124,7 @@ def complete(model: Model, values: Matrix) -> Matrix:
     np.copyto(rows, model.mean, where=gaps)
     Filler.of(model).refill(rows, gaps)
     copy[is_gappy] = rows
-    return beside(values, copy)
+    return to_device_of(values, copy)
 
 
 def _own_axes(model: Model) -> np.ndarray:
