@@ -57,9 +57,10 @@ class FrameSheet(Sheet):
             top = rows.head(SAMPLE_ROWS)
         else:
             first = nested.unnested(_head(rows, min(n_rows, _FIRST_ROWS)))
-            width = first.width + sum(nested.vector_lengths(first).values())
-            limits.check_columns(width, origin)
-            self._step = limits.rows_per_block(2 * width)  # these libraries need room too
+            elements = sum(nested.vector_lengths(first).values())
+            limits.check_columns(first.width + elements, origin)
+            # A column counts twice, since its reader holds pages of it beside the block.
+            self._step = limits.rows_per_block(2 * first.width + elements)
             top = _head(rows, min(n_rows, self._step, SAMPLE_ROWS))
         saved = SavedFrame(pandas_metadata, top.schema, self.n_rows) if pandas_metadata else None
         if saved:
