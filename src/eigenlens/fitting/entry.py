@@ -90,7 +90,8 @@ def count_by_rule(rule: str, model: Model, source: Source, seed: int = 0) -> int
                 "Use another rule, such as 'parallel', or give a count."
             )
         return holdout_rank(source, model, seed)
-    scree = Scree.of(model.variance_ratios, _free_shares(model), model.n_samples)
+    n_rows = model.n_samples + (not model.centered)  # the rules take one off for the mean
+    scree = Scree.of(model.variance_ratios, _free_shares(model), n_rows)
     if model.residual_deviation > 0:  # of the rules, only the elbow can do with part of a spectrum
         scree = replace(scree, shares=scree.shares[: model.n_components])
     return parallel_analysis(scree, seed) if rule == "parallel" else RULES[rule](scree)

@@ -43,15 +43,15 @@ class Streamed(Dataset):
         self._stream, self._on_dask, self._progress = stream, on_dask, progress
         self._first = first
         self._rest: Iterator[Table] | None = rest
-        self._notes = dict.fromkeys(stream.head.notes)
+        self._notes: tuple[Note, ...] = ()
         self._kept = np.ones(len(stream.head.features), bool)
         self._surveyed: tuple[Table, np.ndarray] | None = None
         self._is_whole = False
 
     @property
     def head(self) -> Table:
-        notes = tuple(self._notes | dict.fromkeys(self._stream.head.notes))
-        return with_columns(replace(self._stream.head, notes=notes), self._kept)
+        head = with_columns(self._stream.head, self._kept)
+        return replace(head, notes=tuple(dict.fromkeys((*head.notes, *self._notes))))
 
     @property
     def sample(self) -> tuple[Table, np.ndarray]:
@@ -59,6 +59,7 @@ class Streamed(Dataset):
             survey = self._teachers("Sampling").reduce(Survey.of, Survey.merge)
             assert survey is not None
             rows, positions = survey.sample()
+            self._notes = survey.notes
             self._kept, self.n_rows = survey.gaps.present > 0, survey.gaps.all_rows
             self._is_whole = (survey.gaps.present[self._kept] == survey.gaps.all_rows).all()
             self._surveyed = with_columns(rows, self._kept), positions
@@ -111,6 +112,7 @@ class Streamed(Dataset):
         summary = blocks.reduce(summarise, _merged)
         assert summary is not None
         survey, moments = summary
+        self._notes = survey.notes
         require_rows(self.head, survey.gaps.rows)
         parts = blocks.map(partial(_source, filler))
         source = Partitions(parts, width, self._stream.is_float32, self._stream.rereadable)
@@ -138,7 +140,6 @@ class Streamed(Dataset):
         for blocks in (drained(self._first), rest):
             for block in blocks:
                 self._progress(stage, self._stream.fraction_read)
-                self._notes.update(dict.fromkeys(block.notes))
                 yield block
 
 

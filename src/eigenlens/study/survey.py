@@ -9,6 +9,7 @@ import numpy as np
 
 from eigenlens.core.table import Table
 from eigenlens.io.assembly import concatenated
+from eigenlens.messages import Note
 from eigenlens.sources import is_sparse
 from eigenlens.study.gaps import Gaps
 
@@ -34,6 +35,7 @@ class Survey:
     """Each row gets a random key, and the sample is the `size` rows with the lowest."""
 
     gaps: Gaps
+    notes: tuple[Note, ...]  # of every block
     size: int
     drawn: tuple[_Drawn, ...]  # in order
     cut: float = 1.0  # no row with a higher key can be in the sample
@@ -51,14 +53,17 @@ class Survey:
             keys[np.isnan(values[:, rare]).argmin(axis=0)] *= 1e-6
         row_bytes = (3 * cells.nbytes if is_sparse(values) else values.nbytes) / block.n_rows
         size = min(most_rows, max(200, int(most_rows * _BYTES_PER_ROW / (row_bytes + 1e-9))))
-        return cls(gaps, size, (_Drawn(keys, np.arange(block.n_rows), block),))._thinned(1.0)
+        return cls(
+            gaps, block.notes, size, (_Drawn(keys, np.arange(block.n_rows), block),)
+        )._thinned(1.0)
 
     def merge(self, other: Survey) -> Survey:
         later = (part.below(self.cut) for part in other.drawn)
         moved = (replace(part, positions=part.positions + self.gaps.all_rows) for part in later)
         drawn = (*self.drawn, *(part for part in moved if len(part.keys)))
         size, cut = min(self.size, other.size), min(self.cut, other.cut)
-        return Survey(self.gaps + other.gaps, size, drawn, cut)._thinned(slack=1.5)
+        notes = tuple(dict.fromkeys((*self.notes, *other.notes)))
+        return Survey(self.gaps + other.gaps, notes, size, drawn, cut)._thinned(slack=1.5)
 
     def sample(self) -> tuple[Table, np.ndarray]:
         """The rows, and their positions in the whole table."""
@@ -72,4 +77,4 @@ class Survey:
             return self
         cut = float(np.partition(keys, self.size)[self.size])
         drawn = tuple(kept for part in self.drawn if len((kept := part.below(cut)).keys))
-        return Survey(self.gaps, self.size, drawn, cut)
+        return replace(self, drawn=drawn, cut=cut)
