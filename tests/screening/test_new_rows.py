@@ -48,6 +48,13 @@ def test_the_training_rows_of_wide_data_pass(k):
     assert screen(*learnt(X, k), X).outlier.sum() <= 1
 
 
+def test_an_uncentred_model_keeps_the_rate():
+    X = low_rank(3300, 20) + 5
+    found = screen(*learnt(X[:300], 4, center=False), X[300:])
+    assert np.mean(found.spe > found.spe_limit) == pytest.approx(0.05, abs=0.025)
+    assert np.mean(found.t2 > found.t2_limit) < 0.08
+
+
 def test_long_tails_do_not_raise_the_rate():
     X = low_rank(8000, 20) * np.random.default_rng(1).lognormal(0, 0.4, (8000, 1))
     found = screen(*learnt(X[:4000], 3), X[4000:])

@@ -8,6 +8,7 @@ from scipy import sparse, stats
 from screening.tables import KINDS, low_rank, spoilt
 from sklearn.datasets import load_iris
 
+import eigenlens
 from eigenlens.core.interpretation.quantiles import f_quantile, t_quantile
 from eigenlens.errors import InputError
 from eigenlens.fitting import Settings
@@ -32,6 +33,30 @@ def test_a_quarter_of_bad_rows_are_all_found(shape, kind, scale):
 @pytest.mark.parametrize("shape", [(12, 2000), (60, 400), (3000, 8), (1500, 600)])
 def test_clean_rows_are_kept(shape):
     assert dropped(low_rank(*shape)).mean() < 0.01
+
+
+@pytest.mark.parametrize("shape", [(400, 20), (60, 300)])
+@pytest.mark.parametrize("scale", [False, True])
+def test_the_robust_pca_is_the_pca_of_the_good_rows(shape, scale):
+    X, bad = spoilt(*shape, "mixed")
+    pca = eigenlens.PCA(3, scale=scale, robust=True).fit(X)
+    good = X[~bad] - X[~bad].mean(axis=0)
+    _, singular, axes = np.linalg.svd(good / (good.std(axis=0, ddof=1) if scale else 1))
+    np.testing.assert_allclose(pca.explained_variance_, singular[:3] ** 2 / (len(good) - 1))
+    np.testing.assert_allclose(np.abs(pca.components_ @ axes[:3].T), np.eye(3), atol=1e-7)
+    flagged = pca.outliers(X)["outlier"].to_numpy()
+    assert flagged[bad].all()
+    assert flagged[~bad].mean() < 0.15
+    expected = eigenlens.PCA(3, scale=scale).fit(X[~bad]).outlier_limits(X[~bad])
+    assert pca.outlier_limits(X) == pytest.approx(expected, rel=0.01)
+
+
+def test_a_robust_fit_with_gaps_is_not_bent():
+    X, bad = spoilt(400, 20, "shifted")
+    expected = np.linalg.eigvalsh(np.cov(X[~bad].T))[::-1][:4]
+    X[np.random.default_rng(0).random(X.shape) < 0.05] = np.nan
+    pca = eigenlens.PCA(4, missing="impute", robust=True).fit(X)
+    np.testing.assert_allclose(pca.explained_variance_, expected, rtol=0.15)
 
 
 def test_a_third_of_the_rows_are_a_group_and_no_outliers():

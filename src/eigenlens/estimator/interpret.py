@@ -44,9 +44,8 @@ class InterpretMixin:
     conventions.
     """
 
-    robust: bool = False
-
     if TYPE_CHECKING:
+        robust: bool
 
         @property
         def model_(self) -> Model: ...
