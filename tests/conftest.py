@@ -22,6 +22,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """The tests compile their loops afresh, and leave none in the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EIGENLENS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of real data, which is not part of the repository."""
@@ -71,7 +79,9 @@ def run_process(tmp_path):
 
     def run(command, code=0, **options):
         arguments = [sys.executable, "-m", "eigenlens", *shlex.split(command)]
-        done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, **options)
+        done = subprocess.run(
+            arguments, cwd=tmp_path, capture_output=True, text=True, timeout=300, **options
+        )
         assert done.returncode == code and "Traceback" not in done.stderr, done.stderr
         return SimpleNamespace(out=done.stdout, err=done.stderr)
 

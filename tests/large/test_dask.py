@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import socket
 
 import numpy as np
@@ -99,7 +98,7 @@ def test_a_worker_killed_mid_fit_changes_nothing(client, tmp_path):
     def die_once(block, block_id):
         if block_id[0] == 5 and not marker.exists():
             marker.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+            os._exit(1)
         return block
 
     lazy = da.from_array(X, (60, 12)).map_blocks(die_once, meta=X[:0])

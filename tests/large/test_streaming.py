@@ -2,12 +2,10 @@
 
 import io
 import json
-import os
-import resource
 import signal
 import subprocess
 import sys
-import time
+import threading
 
 import numpy as np
 import pandas as pd
@@ -136,6 +134,8 @@ def earlier_output(run, tmp_path):
 
 
 def test_a_full_disk_leaves_the_earlier_output(earlier_output, run_process, tmp_path):
+    resource = pytest.importorskip("resource", reason="needs POSIX resource limits")
+
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
 
@@ -144,19 +144,25 @@ def test_a_full_disk_leaves_the_earlier_output(earlier_output, run_process, tmp_
     assert not list(tmp_path.glob(".eigenlens*"))
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "kill"])
 def test_a_stop_during_output_leaves_the_earlier_one(earlier_output, tmp_path, stop):
+    if stop != "kill" and sys.platform == "win32":
+        pytest.skip("Windows cannot send this signal to one process")
     command = [sys.executable, "-m", "eigenlens", "transform", "model", "-", "-o", "scores.csv"]
     rows = FRAME.to_csv(index=False, header=False).encode()
-    with subprocess.Popen(
-        command, cwd=tmp_path, stdin=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as job:
-        job.stdin.write(b"a,b,c,d,e,f,label\n")
-        deadline = time.monotonic() + 120
-        while not list(tmp_path.glob(".eigenlens*/*")) and time.monotonic() < deadline:
-            job.stdin.write(rows)
-        os.kill(job.pid, stop)
-        said = job.communicate(timeout=60)[1]
-    if stop != signal.SIGKILL:
-        assert (job.returncode, said) == (128 + stop, b"Stopped.\n")
+    job = subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+    watchdog = threading.Timer(180, job.kill)  # ends every wait below
+    watchdog.start()
+    with job:
+        try:
+            job.stdin.write(b"a,b,c,d,e,f,label\n")
+            while not list(tmp_path.glob(".eigenlens*/*")):
+                job.stdin.write(rows)
+            job.kill() if stop == "kill" else job.send_signal(signal.Signals[stop])
+            said = job.communicate()[1]
+        finally:
+            watchdog.cancel()
+            job.kill()
+    if stop != "kill":
+        assert (job.returncode, said) == (128 + signal.Signals[stop], b"Stopped.\n")
         assert not list(tmp_path.glob(".eigenlens*"))
