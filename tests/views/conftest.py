@@ -12,9 +12,7 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(
-            executable_path=found, args=["--enable-unsafe-swiftshader"]
-        )
+        launched = playwright.chromium.launch(executable_path=found)
         yield launched
         launched.close()
 
@@ -25,7 +23,7 @@ def open_page(browser, tmp_path):
     context, faults = browser.new_context(offline=True), []
     context.set_default_timeout(20_000)
 
-    def open_html(html, width=1280, before=None):
+    def open_html(html, width=1280, dark=False):
         path = tmp_path / f"report{len(context.pages)}.html"
         path.write_text(html, encoding="utf-8")
         page = context.new_page()
@@ -33,10 +31,9 @@ def open_page(browser, tmp_path):
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        own = (path.as_uri(), "data:")
+        own = (path.as_uri(), "data:", "blob:")
         page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
-        if before:
-            page.add_init_script(before)
+        page.emulate_media(color_scheme="dark" if dark else "light")
         page.goto(path.as_uri())
         page.frames[-1].wait_for_selector("html[data-ready]")
         return page

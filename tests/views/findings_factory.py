@@ -15,7 +15,7 @@ from eigenlens.pipeline.findings import Findings
 from eigenlens.pipeline.fitted import Fitted
 
 AWKWARD = (
-    "</script><img src=x onerror=alert(1)>",
+    "</script><img src onerror=alert(1)>",
     "<b>$5 & $6</b>",
     "_under \"double\" 'single'",
     r"$\frac{a}{$ {{ 7*7 }}",

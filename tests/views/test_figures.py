@@ -7,7 +7,9 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from scipy import stats
 from sklearn.datasets import load_digits, load_iris
+from sklearn.metrics import confusion_matrix
 from views.findings_factory import (
     AWKWARD,
     awkward_findings,
@@ -15,6 +17,7 @@ from views.findings_factory import (
     findings_of,
     iris_findings,
     odd_findings,
+    regression_findings,
 )
 
 import eigenlens
@@ -71,14 +74,46 @@ def test_accuracy_takes_a_sweep(ax):
     plot.accuracy(sweep, ax=ax)
     np.testing.assert_allclose(ax.lines[0].get_ydata(), sweep.scores.mean(axis=1))
     assert ax.texts[0].get_text().startswith(f"{sweep.chosen_k} chosen")
+    band = ax.collections[0].get_paths()[0].vertices
+    assert band[:, 1].max() == pytest.approx(np.max(sweep.mean + stats.sem(sweep.scores, axis=1)))
+    assert "baseline: 10.00%" in {text.get_text() for text in ax.texts}
+
+
+def test_confusion_has_the_truth_down_and_predictions_across(ax):
+    findings = digits_findings()
+    plot.confusion(findings, ax=ax)
+    drawn = np.zeros((10, 10), int)
+    for text in ax.texts:
+        drawn[text.get_position()[::-1]] = int(text.get_text())
+    expected = confusion_matrix(findings.table.labels, findings.sweep.predictions)
+    np.testing.assert_array_equal(drawn, expected)
+    assert ax.yaxis_inverted()
+
+
+def test_predictions_are_drawn_against_the_measured_values(ax):
+    findings = regression_findings()
+    plot.predictions(findings.sweep, findings.table.labels, ax=ax)
+    expected = np.c_[findings.table.labels, findings.sweep.predictions][np.arange(40) % 7 > 0]
+    drawn = np.ma.compress_rows(np.ma.masked_invalid(ax.collections[0].get_offsets()))
+    np.testing.assert_allclose(sorted_rows(drawn), sorted_rows(expected))
+    assert ax.get_title("left").endswith("RMSE 1.25")
+
+
+def test_a_pca_prepares_rows_as_its_study_does(ax):
+    frame = load_iris(as_frame=True).data
+    study = eigenlens.analyze(frame, steps=["log"], k=2)
+    plot.map(study.pca, frame[frame.columns[::-1]], ax=ax)
+    drawn = ax.collections[0].get_offsets()
+    np.testing.assert_allclose(sorted_rows(drawn), sorted_rows(study.scores[:, :2]), atol=1e-7)
 
 
 def test_circle_arrows_end_at_the_correlations(ax):
-    findings = iris_findings()
+    X = load_iris().data
+    findings = findings_of(X[:, :3], annotations={"outside": X[:, 3]})
     plot.correlation_circle(findings, ax=ax)
-    expected = np.corrcoef(findings.table.values.T, findings.scores[:, :2].T)[:4, 4:]
+    expected = np.corrcoef(X.T, findings.scores[:, :2].T)[:4, 4:]
     ends = {text.get_text(): text.xy for text in ax.texts}
-    np.testing.assert_allclose([ends[name] for name in findings.table.features], expected)
+    np.testing.assert_allclose([ends[name] for name in ("x1", "x2", "x3", "outside")], expected)
 
 
 def test_projection_restores_with_the_mean(ax):
@@ -130,7 +165,15 @@ def test_other_scripts_get_a_font(ax):
 
 def test_image_figures(tmp_path):
     paths = write_figures(digits_findings(), tmp_path, "pdf")
-    extra = {"accuracy", "accuracy_enlarged", "map", "outliers", "components", "restorations"}
+    extra = {
+        "accuracy",
+        "accuracy_enlarged",
+        "confusion",
+        "map",
+        "outliers",
+        "components",
+        "restorations",
+    }
     assert {path.stem for path in paths} == ALWAYS | extra
     assert all(path.read_bytes().startswith(b"%PDF") for path in paths)
 
@@ -160,6 +203,9 @@ def test_figures_suit_the_data(tmp_path, name, expected):
         (lambda study: plot.scree(eigenlens.PCA(2)), "has been fitted"),
         (lambda study: plot.scree(study, ax="left"), "Axes"),
         (lambda study: plot.accuracy(study), "no sweep"),
+        (lambda _: plot.confusion(regression_findings()), "plot.predictions"),
+        (lambda _: plot.predictions(digits_findings()), "plot.confusion"),
+        (lambda _: plot.predictions(regression_findings().sweep), "Pass them as y"),
         (lambda study: plot.loadings(study, kind="pie"), "'bars'"),
         (lambda study: plot.components(study, image_shape=(3, 2)), "do not make an image"),
         (lambda study: plot.outliers(study, confidence=95), "fraction"),

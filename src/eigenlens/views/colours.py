@@ -61,8 +61,10 @@ class Classes:
 
     def with_rows(self, title: str, classes: np.ndarray) -> Classes:
         """The same colours for other rows, or for predictions."""
-        counts = np.bincount(self.places[classes], minlength=len(self.swatches))
-        swatches = [replace(s, count=int(n)) for s, n in zip(self.swatches, counts, strict=False)]
+        known = self.swatches[: self.places[-1]]
+        counts = np.bincount(self.places[classes], minlength=len(known) + 1).tolist()
+        swatches = [replace(s, count=n) for s, n in zip(known, counts, strict=False)]
+        swatches += [Swatch("(none)", UNKNOWN, "circle", counts[-1], False)] * bool(counts[-1])
         return replace(self, title=title, classes=classes, swatches=tuple(swatches))
 
 

@@ -7,16 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenlens.core.arrays import Matrix
 from eigenlens.core.interpretation.annotations import encode_classes
-from eigenlens.core.labels import is_continuous
+from eigenlens.core.labels import is_continuous, is_whole
 from eigenlens.core.model import Model
+from eigenlens.core.table import Table
 from eigenlens.pipeline.findings import Findings
 from eigenlens.screening.residuals import dense_rows
 from eigenlens.sources.scoring import restore, transform
 
 EXAMPLES = 10
-_WHITES = (1.0, 16.0, 255.0)  # of fractions, scikit-learn's digits, and bytes
 
 
 def examples(findings: Findings, count: int = EXAMPLES) -> np.ndarray:
@@ -43,14 +42,17 @@ def restorations(model: Model, rows: np.ndarray, ks: Sequence[int]) -> Iterator[
         yield restore(first, np.ascontiguousarray(scores[:, :k]))
 
 
-def brightness_range(values: Matrix) -> tuple[float, float]:
+def brightness_range(table: Table) -> tuple[float, float]:
     """The values drawn as black and white: an image format's own, where the values fit one."""
-    sample = dense_rows(values, slice(None, None, max(1, values.shape[0] // 200)))
+    sample = dense_rows(table.values, slice(None, None, max(1, table.n_rows // 200)))
     low, high = float(sample.min()), float(sample.max())
-    if low < 0:
-        return low, high if high > low else low + 1.0
-    # Far below a format's white, the values are in some other unit.
-    return 0.0, next((white for white in _WHITES if white / 16 < high <= white), high or 1.0)
+    # scikit-learn's digits end at 16, and would be all but black as bytes.
+    is_bytes = high > 128 or (is_whole(sample) and (high > 16 or table.schema.image_bits == 8))
+    if low >= 0 and is_bytes and high <= 255:
+        return 0.0, 255.0
+    if low >= 0 and 0.25 < high <= 1:
+        return 0.0, 1.0
+    return low, high if high > low else low + 1.0
 
 
 def shrunk(rows: np.ndarray, shape: tuple[int, ...], factor: int) -> np.ndarray:

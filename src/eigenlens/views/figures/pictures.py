@@ -55,7 +55,7 @@ def draw_restorations(
     ks = ks or sorted(
         {min(max(each, 1), model.n_components) for each in (k // 10, k // 3, k, 3 * k)}
     )
-    low, high = brightness_range(findings.table.values)
+    low, high = brightness_range(findings.table)
     lines = [originals, *restorations(model, originals, ks)]
     aspect = shape[0] / shape[1]
     step = aspect + 0.06

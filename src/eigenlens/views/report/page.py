@@ -51,18 +51,20 @@ def render_report(findings: Findings) -> str:
     components = pictures.component_pictures(model, shape) if shape else []
     farthest = unusual.farthest_rows(findings, shape)
 
+    row_data = rows.row_data(findings, shown) if has_map else {}
+    can_name = bool(row_data.get("short_names"))
     data = to_json(
         {
             "look": _look(len(shown)),
             "charts": {name: chart for name, chart in charts.items() if name not in clouds},
             "clouds": {name: rows.cloud_data(charts[name], shown) for name in clouds},
-            "rows": rows.row_data(findings, shown) if has_map else None,
+            "rows": row_data or None,
             "restoration": restoration and {"stops": restoration.stops},
         }
     )
     stills = [*components, *components[:3], *(each for row in farthest for each in row.pictures)]
     room = MOST_BYTES - len(data) - sum(map(len, stills))
-    thumbnails = pack_thumbnails(table.values, shown, shape, room) if shape else None
+    thumbnails = pack_thumbnails(table, shown, shape, room) if shape else None
     variables = rows.variable_data(findings, shown, room) if has_map and not shape else None
     sweep = findings.sweep
     return _template().render(
@@ -74,11 +76,13 @@ def render_report(findings: Findings) -> str:
         has_map=has_map,
         map_caption=rows.caption(findings, shown),
         n_tested=len(rows.shown_test_rows(findings)),
-        can_name=table.row_names is not None and len(shown) <= rows.MOST_NAMEABLE,
-        is_named=table.row_names is not None and len(shown) <= MOST_NAMED_ROWS and not shape,
+        can_name=can_name,
+        is_named=can_name and len(shown) <= MOST_NAMED_ROWS and not shape,
         charts=charts,
         rules=tables.rules(findings),
         mistakes=tables.commonest_mistakes(sweep.confusion) if sweep and sweep.confusion else [],
+        errors=tables.largest_errors(findings, shown) if "predictions" in charts else [],
+        places=rows.page_places(findings, shown),
         bars=bars,
         relations=relations,
         farthest=farthest,

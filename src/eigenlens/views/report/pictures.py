@@ -69,7 +69,7 @@ def restoration(findings: Findings, shape: tuple[int, ...]) -> Restoration:
     spaced = np.geomspace(1, last, LARGE_STOPS if large else SMALL_STOPS).round().astype(int)
     ks = sorted({*spaced.tolist(), findings.k})
     originals = images.examples(findings, LARGE_EXAMPLES if large else images.EXAMPLES)
-    levels = images.brightness_range(findings.table.values)
+    levels = images.brightness_range(findings.table)
     n, p = model.n_samples, model.n_features
     errors, shares = restoration_errors(model), model.cumulative_ratios
     stops = [

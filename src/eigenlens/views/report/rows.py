@@ -67,8 +67,10 @@ def row_data(findings: Findings, shown: np.ndarray) -> Record:
     n_axes = min(overview.n_axes(findings), MOST_AXES)
     scores = findings.scores[shown, :n_axes]
     names: list[str | None] = [None] * len(shown)
-    short_names = None
-    if table.row_names is not None:
+    short_names, numbers = None, shown + 1
+    if table.row_names is not None and (in_file := _file_numbers(findings, shown)) is not None:
+        numbers = in_file
+    elif table.row_names is not None:
         names = [*(texts := list(map(str, table.row_names[shown].tolist())))]
         short_names = wording.short_names(texts) if len(shown) <= MOST_NAMEABLE else None
     if test:
@@ -77,7 +79,7 @@ def row_data(findings: Findings, shown: np.ndarray) -> Record:
     annotated = _annotation_colourings(findings)
     record: Record = {
         "n_analysed": len(shown),
-        "numbers": np.append(shown, tested) + 1,
+        "numbers": np.append(numbers, tested + 1),
         "names": names if any(names) else None,
         "name_title": table.row_name or "name",
         "short_names": short_names,
@@ -101,9 +103,26 @@ def row_data(findings: Findings, shown: np.ndarray) -> Record:
             "guesses": colours.positions_among(classes, sweep.predictions[shown]),
         }
     if found := findings.diagnostics:
-        beyond = np.flatnonzero(found.outlier[shown])
-        record["unusual"] = beyond[np.argsort(-found.severity[shown[beyond]], kind="stable")]
+        places = page_places(findings, shown)[found.worst(table.n_rows)]
+        record["unusual"] = places[places >= 0]
     return record
+
+
+def page_places(findings: Findings, shown: np.ndarray) -> np.ndarray:
+    """Each table row's position in the page's arrays; -1 if it is not there."""
+    places = np.full(findings.table.n_rows, -1)
+    places[shown] = np.arange(len(shown))
+    return places
+
+
+def _file_numbers(findings: Findings, rows: np.ndarray) -> np.ndarray | None:
+    """Where rows were left out and the file names none, a row is called by its number there."""
+    names = findings.table.row_names
+    if names is None or findings.table.row_name is not None:
+        return None
+    digits = np.char.replace(names[rows].astype(str), "Row ", "", 1)
+    is_made_up = str(names[0]).startswith("Row ") and np.char.isdecimal(digits).all()
+    return digits.astype(np.int64) if is_made_up else None
 
 
 def cloud_data(chart: Chart, shown: np.ndarray) -> Record:

@@ -67,7 +67,9 @@ def paragraphs(
         "How many components": [f"{spelt(findings.reason, 'page')} {_variance_needed(findings)}"],
         "How well they predict": _prediction(findings),
         "What drives them": drivers,
-        "What was done to the data": [note.worded("page") for note in findings.notes],
+        "What was done to the data": [
+            note.worded("page") for note in findings.notes if note.kind != "baseline"
+        ],
     }
     return {heading: sentences for heading, sentences in found.items() if sentences}
 

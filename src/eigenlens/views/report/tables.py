@@ -1,4 +1,4 @@
-"""The report's small tables: the rules, the commonest mistakes and the strongest loadings."""
+"""The report's small tables: the rules, the worst predictions and the strongest loadings."""
 
 from __future__ import annotations
 
@@ -45,6 +45,13 @@ class Mistake(NamedTuple):
     share: float
 
 
+class Error(NamedTuple):
+    position: int
+    name: str
+    measured: float
+    predicted: float
+
+
 class Bar(NamedTuple):
     name: str
     loading: float
@@ -79,6 +86,17 @@ def commonest_mistakes(confusion: Confusion) -> list[Mistake]:
         Mistake(i, j, names[i], names[j], counts[i, j], counts[i, j] / counts[i].sum())
         for i, j in zip(*worst, strict=True)
         if mistakes[i, j]
+    ]
+
+
+def largest_errors(findings: Findings, among: np.ndarray) -> list[Error]:
+    """Of a regression's held-out predictions for these rows."""
+    assert findings.sweep is not None
+    measured = np.asarray(findings.table.labels, float)
+    predicted = np.asarray(findings.sweep.predictions, float)
+    return [
+        Error(i, wording.row_title(findings.table.row_names, i), measured[i], predicted[i])
+        for i in among[strongest((predicted - measured)[among], MOST_MISTAKES)].tolist()
     ]
 
 

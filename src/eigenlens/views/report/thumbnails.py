@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.core.arrays import Matrix
+from eigenlens.core.table import Table
 from eigenlens.kernels.threads import parallel_map
 from eigenlens.screening.residuals import dense_rows
 from eigenlens.views.images import brightness_range, shrunk
@@ -29,10 +29,10 @@ class Thumbnails:
 
 
 def pack_thumbnails(
-    values: Matrix, rows: np.ndarray, shape: tuple[int, ...], room: int
+    table: Table, rows: np.ndarray, shape: tuple[int, ...], room: int
 ) -> Thumbnails | None:
     """None if no recognisable copy fits in `room` characters."""
-    low, high = brightness_range(values)
+    values, (low, high) = table.values, brightness_range(table)
     step = max(1, CHUNK_CELLS // values.shape[1])
     chunks = [rows[start : start + step] for start in range(0, len(rows), step)]
     for shrinkage, bits in _qualities(shape):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenlens.core.interpretation.annotations import encode_classes
+from eigenlens.core.labels import is_continuous
 from eigenlens.pipeline.findings import Findings
 from eigenlens.screening import Diagnostics
 from eigenlens.screening.residuals import dense_rows
@@ -33,14 +34,14 @@ def farthest_rows(findings: Findings, shape: tuple[int, ...] | None) -> list[Unu
     if found is None or not len(worst := found.worst(MOST_LISTED)):
         return []
     labels = [""] * len(worst)
-    if table.labels is not None:
+    if table.labels is not None and not is_continuous(table.labels):
         names, codes = encode_classes(table.labels[worst])
         labels = [[*names, ""][code] for code in codes]
     causes = [[] for _ in worst] if shape else _causes(findings, found, worst)
     pictures: list[list[str]] = [[] for _ in worst]
     if shape:
         sides = (dense_rows(table.values, worst), found.restored(worst))
-        levels = brightness_range(table.values)
+        levels = brightness_range(table)
         pictures = list(
             map(list, zip(*(stills(rows, shape, levels) for rows in sides), strict=True))
         )

@@ -18,7 +18,7 @@ import { drawMarks } from "./marks.js";
 import { paintPoints, pointShapes } from "./points.js";
 import { rowName, table } from "./rows.js";
 import { offerSaving, SAVED_SCALE } from "./saving.js";
-import { onSelect, selection } from "./selection.js";
+import { onSelect, selection, selectionSummary } from "./selection.js";
 import { hideTip, showTip } from "./tip.js";
 
 const WHOLE_VIEW = { x: 0, y: 0, size: 1 };
@@ -27,7 +27,7 @@ const MOST_OBSTACLES = 500;
 const MOST_RINGS = 200;
 const MOST_NAMED = 8;
 const LONGEST_NAME = 28;
-const DIMMED = 0.22;
+const DIMMED = 0.28;
 
 export class Cloud {
   // describe(row) gives the tooltip's content.
@@ -126,7 +126,16 @@ export class Cloud {
     };
     const faded = svg("g", { opacity: this.canvases[0].style.opacity }, layer(this.points));
     const drawn = [drawFrame(frame), faded, layer(this.marked), ...this.overlay()];
-    return { title: this.scene.title, drawn, width, height, keys: this.style.keys };
+    const stressed = selection.rows.length
+      ? [{ text: `(${selectionSummary()}; the others are faint)` }]
+      : [];
+    return {
+      title: this.scene.title,
+      drawn,
+      width,
+      height,
+      keys: [...this.style.keys, ...stressed],
+    };
   }
 
   point(row) {

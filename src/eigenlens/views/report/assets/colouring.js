@@ -74,7 +74,8 @@ export function rowStyle(column, hidden, withTest) {
   }
   const [ink, cross] = [packedShade(INK), look.markers.indexOf("cross")];
   for (const row of allRows.filter(isTest)) {
-    if (!column || layers[row] === 1) colours[row] = ink;
+    if (!(column?.classes?.[row] >= 0 || Number.isFinite(column?.values?.[row])))
+      colours[row] = ink;
     markers[row] = cross;
     layers[row] = withTest && layers[row] ? 3 : 0;
   }

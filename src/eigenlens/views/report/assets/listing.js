@@ -1,6 +1,6 @@
 // The panel that lists the selection, and the controls that select by name or by kind.
 
-import { byId, counted, formatNumber, html, onRestyle } from "./common.js";
+import { byId, formatNumber, html, onRestyle } from "./common.js";
 import { showContrast } from "./contrast.js";
 import { pictureOf, thumbnails } from "./pictures.js";
 import {
@@ -16,7 +16,7 @@ import {
   variables,
 } from "./rows.js";
 import { saveCsv } from "./saving.js";
-import { onSelect, select, selection } from "./selection.js";
+import { onSelect, select, selection, selectionSummary } from "./selection.js";
 import { hideTip } from "./tip.js";
 
 const FIRST_LISTED = 20;
@@ -30,7 +30,9 @@ function listedColumns(mostAxes, mostVariables) {
     .map(({ name, values }) => ({ title: name, values, digits: 4 }));
   const names = variables?.names ?? [];
   const measured = names.length <= mostVariables ? names.map((_, j) => variable(j)) : [];
-  return [...table.columns.filter((column) => column.is_listed), ...scores, ...measured];
+  const listed = table.columns.filter((column) => column.is_listed);
+  const [first, last] = [true, false].map((mark) => listed.filter((each) => each.in_tip === mark));
+  return [...first, ...measured, ...scores, ...last];
 }
 
 function saveSelection() {
@@ -98,10 +100,10 @@ function showGallery() {
 
 // The panel goes to the end of the section that made the selection, and that must not jump.
 function showSelection(source) {
-  const { rows, title } = selection;
+  const { rows } = selection;
   const panel = byId("selection");
   const before = source?.getBoundingClientRect().top;
-  const summary = `${counted(rows.length, "row")} selected${title && `: ${title}`}`;
+  const summary = selectionSummary();
   panel.hidden = !rows.length;
   byId("selection-title").textContent = summary;
   byId("found").textContent = rows.length ? summary : "";
@@ -148,10 +150,7 @@ export function showListing() {
   onClick("#all-unusual", (source) =>
     selectAndShow(table.unusual, "unusual, the farthest first", source),
   );
-  onClick("[data-row]", (source) => {
-    const number = Number(source.dataset.row);
-    selectAndShow([table.numbers.indexOf(number)], "", source);
-  });
+  onClick("[data-row]", (source) => selectAndShow([Number(source.dataset.row)], "", source));
   onClick("[data-truth]", (source) =>
     selectConfused(Number(source.dataset.guess), Number(source.dataset.truth), source),
   );

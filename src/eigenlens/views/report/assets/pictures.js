@@ -80,7 +80,8 @@ export function showPictures({ stops }) {
   const restore = () => {
     const stop = stops[slider.value];
     for (const [i, image] of restored.entries()) image.src = stop.pictures[i];
-    for (const name of ["value", "variance", "error", "size"]) byId(`k-${name}`).textContent = stop[name];
+    for (const name of ["value", "variance", "error", "size"])
+      byId(`k-${name}`).textContent = stop[name];
     slider.setAttribute("aria-valuetext", stop.value);
   };
   slider.addEventListener("input", restore);

@@ -1,10 +1,16 @@
 // The one selection that the whole page shares.
 
+import { counted } from "./common.js";
 import { allRows, inFileOrder } from "./rows.js";
 
 const selectionListeners = [];
 export const selection = { rows: [], has: new Uint8Array(allRows.length), title: "" };
 export const onSelect = (listener) => selectionListeners.push(listener);
+
+export function selectionSummary() {
+  const { rows, title } = selection;
+  return `${counted(rows.length, "row")} selected${title && `: ${title}`}`;
+}
 
 // `rows` come in the order to list them. `source` is the element that chose them.
 export function select(rows, title = "", source = null) {
