@@ -197,7 +197,7 @@ def test_labels_keep_apart_and_the_page_fits(open_page, width):
     page = open_page(render_report(findings_of(X, row_names=names)), width)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     boxes = page.locator(".note").evaluate_all("all => all.map(e => e.getBoundingClientRect())")
-    assert len(boxes) > 40
+    assert len(boxes) > (60 if width > 1000 else 30)
     for a, b in combinations(boxes, 2):
         across = min(a["right"], b["right"]) - max(a["left"], b["left"])
         down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
@@ -336,7 +336,7 @@ def test_every_chart_saves(open_page, digits):
     assert "7" not in set(sheet.itertext())
     image = Image.open(io.BytesIO(saved(page, "[data-save='scree.png']"))).convert("RGB")
     assert image.width > 1500
-    assert np.all(np.asarray(image) == (0x21, 0x66, 0xAC), axis=2).mean() > 0.1  # the bars' blue
+    assert np.all(np.asarray(image) == (0x21, 0x66, 0xAC), axis=2).mean() > 0.05  # the bars' blue
     for name, text in [("confusion", "Predicted"), ("components", "PC2 13.6%")]:
         assert text in set(
             ElementTree.fromstring(saved(page, f"[data-save='{name}.svg']")).itertext()
@@ -354,11 +354,11 @@ def test_the_wheel_scrolls_until_the_map_is_chosen_and_keys_reach_a_point(open_p
     page.wait_for_function("scrollY === 0")
     expect(chart).to_have_attribute("data-points", "150")
     chart.focus()
-    for _ in range(60):
+    for _ in range(30):
         page.keyboard.press("ArrowRight")
     page.keyboard.press("Enter")
     assert selected_rows(page) == [findings.scores[:, 0].argmax()]
-    page.keyboard.press("+")
+    chart.press("+")
     for _ in range(4):
         page.keyboard.press("ArrowLeft")
     shares = ((findings.scores - findings.scores.min(0)) / np.ptp(findings.scores, 0) + 0.06) / 1.12

@@ -159,7 +159,7 @@ def test_text_appears_as_typed(tmp_path):
 def test_other_scripts_get_a_font(ax):
     if len(literal("東京")["fontfamily"]) == 1:
         pytest.skip("needs a CJK font")
-    plot.loadings(findings_of(load_iris().data, features=["東京", "서울", "c", "d"]), ax=ax)
+    plot.loadings(findings_of(load_iris().data, features=["東京", "大阪", "c", "d"]), ax=ax)
     ax.figure.canvas.draw()  # a missing glyph would warn
 
 

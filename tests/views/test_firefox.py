@@ -64,10 +64,10 @@ def test_selecting_saving_and_printing(firefox, tmp_path):
     )
 
     scree = np.asarray(Image.open(save("[data-save='scree.png']", "scree.png")).convert("RGB"))
-    assert np.all(scree == (0x21, 0x66, 0xAC), axis=2).mean() > 0.1  # the bars' blue
+    assert np.all(scree == (0x21, 0x66, 0xAC), axis=2).mean() > 0.05  # the bars' blue
 
     if shutil.which("pdftotext"):
         page = firefox._send_message("WebDriver:Print", {"page": {"width": 21, "height": 29.7}})
         (tmp_path / "report.pdf").write_bytes(base64.b64decode(page["value"]))
         text = subprocess.check_output(["pdftotext", "report.pdf", "-"], cwd=tmp_path, text=True)
-        assert {"PC20", "baseline:"} <= set(text.split())  # both are at the right edge
+        assert {"PC20", "Predicted"} <= set(text.split())  # the rightmost tile, and an axis

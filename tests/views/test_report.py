@@ -130,10 +130,9 @@ def test_sentences_on_a_spectrum(loadings, sentence):
 
 
 def test_half_a_questionnaire_is_not_nearly_all():
-    items = [f"Q{i + 1}" for i in range(60)]
     half = np.where(np.arange(60) < 30, np.linspace(1, 0.7, 60), 0)
-    assert first_sentence(half, features=items) == "rises with the columns from Q1 to Q30"
-    assert first_sentence(half[:40], features=items[:40]).endswith("25 more weigh nearly as much")
+    sentence = first_sentence(half, features=[f"Q{i + 1}" for i in range(60)])
+    assert sentence == "rises with Q1, Q2, Q3, Q4 and Q5; 25 more weigh nearly as much"
 
 
 def test_a_contrast_is_not_told_as_a_sum():

@@ -156,5 +156,5 @@ export function showListing() {
   );
   addEventListener("keydown", (event) => event.key === "Escape" && select([]));
   onSelect(showSelection);
-  onRestyle(() => showContrast(byId("contrast")));
+  if (!thumbnails) onRestyle(() => showContrast(byId("contrast")));
 }
