@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
-from operator import methodcaller
+from operator import call, methodcaller
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from eigenlens.kernels.gram_tiles import TiledSums, byte_tile
 from eigenlens.kernels.products import product
 from eigenlens.kernels.threads import parallel_map, serial_blas, shares, spans, thread_count
 
-# Gives some rows as a block, valid until its next call. Each thread makes its own.
+# Gives some rows as a block, valid until its next call. Each thread has its own.
 Loader = Callable[[slice], np.ndarray]
 
 _ALWAYS_PRIVATE = 1100  # columns up to which one accumulator per thread costs little memory
@@ -66,10 +66,14 @@ def gram(
     else:
         new_part = partial(TiledSums, tile, np.zeros(width) if origin is None else origin)
 
-    def scan(cuts: list[int], share: slice) -> tuple[Any, Any]:
-        load, weighted_sums = new_loader(), np.zeros(width)
+    def prepare(cuts: list[int], share: slice) -> Callable[[], tuple[Any, Any]]:
+        """Allocates on the calling thread: glibc would keep a worker's buffers in its own arena."""
         products = np.zeros((width if tile is None else width + -width % tile.lanes,) * 2)
         parts = [new_part(products, start, stop) for start, stop in pairwise(cuts)]
+        return partial(scan, share, new_loader(), products, parts)
+
+    def scan(share: slice, load: Loader, products: np.ndarray, parts: list[Any]) -> tuple[Any, Any]:
+        weighted_sums = np.zeros(width)
         for rows in spans(share.stop, depth, share.start):
             block = load(rows)
             parallel_map(methodcaller("add", block), parts)
@@ -80,11 +84,11 @@ def gram(
 
     if _is_shared(n_rows, width):
         with serial_blas():
-            sums, products = scan(_equal_areas(width, thread_count()), slice(0, n_rows))
+            sums, products = prepare(_equal_areas(width, thread_count()), slice(0, n_rows))()
         return sums, mirror_upper(products)
     row_shares = shares(n_rows, max(64, 25_000_000 // (width * (width + 30))))
     cuts = _equal_areas(width, 1)
-    (sums, products), *rest = parallel_map(partial(scan, cuts), row_shares)
+    (sums, products), *rest = parallel_map(call, [prepare(cuts, share) for share in row_shares])
     for more_sums, more_products in rest:
         sums += more_sums
         products += more_products
