@@ -4,12 +4,16 @@ A peer's whole loop would take hours, so it is given the first fold's scores for
 evenly spaced values of k; that time is scaled to all folds and all k.
 """
 
+import tempfile
 from functools import partial
+from pathlib import Path
 
+import numpy as np
 from sklearn.datasets import load_digits, load_wine, make_classification
 from sklearn.decomposition import PCA
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
@@ -88,6 +92,63 @@ def outside_case():
     )
 
 
+def linear_case(regresses):
+    """The peer is a pipeline for each k, timed at four of them."""
+    X, ks = data.table(30_000, 100), [13, 38, 63, 88]
+    y = X[:, :10].sum(axis=1) + np.random.default_rng(data.SEED).normal(size=len(X))
+    y = y if regresses else np.argsort(np.argsort(y)) * 10 // len(y)
+    peer, expected = LinearRegression if regresses else LinearDiscriminantAnalysis, {}
+
+    def loop(ks):
+        for k in ks:
+            expected[k] = cross_val_score(make_pipeline(PCA(k), peer()), X, y)
+
+    return Case(
+        lambda: eigenlens.sweep(X, y, range(1, 101), "linear"),
+        {"scikit-learn": partial(loop, ks)},
+        lambda result: max(np.abs(result.scores[k - 1] - expected[k]).max() for k in expected),
+        1e-9,
+        peer_factor=100 / len(ks),
+        note=f"peer timed at {len(ks)} of 100 k",
+    )
+
+
+def neighbours_case():
+    sweep = partial(eigenlens.sweep, *stand_in(20_000), range(1, 101))
+    return Case(
+        partial(sweep, neighbors=[1, 3, 5, 7, 9]),
+        {"eigenlens with 5 neighbours alone": lambda: sweep(neighbors=5) and None},
+    )
+
+
+def loaded_case(classifier, n_rows):
+    """Both sides are fitted beforehand. The error is the share of answers that differ."""
+    (X, y), test = stand_in(20_000), data.mnist("t10k")[0][:n_rows]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "predictor.safetensors"
+        eigenlens.save(
+            eigenlens.analyze(X, y, k=70, ks=[70], classifier=classifier), path, predictor=True
+        )
+        loaded = eigenlens.load(path)
+    peers = PEERS.get(classifier, {"scikit-learn": LinearDiscriminantAnalysis})
+    fitted = {
+        name: make_pipeline(PCA(70, svd_solver="covariance_eigh"), peer()).fit(X, y)
+        for name, peer in peers.items()
+        if peer
+    }
+    expected = fitted["scikit-learn"].predict(test)
+    return Case(
+        partial(loaded.predict, test),
+        {name: partial(pipeline.predict, test) for name, pipeline in fitted.items()},
+        lambda labels: np.mean(labels != expected),
+        5e-4,
+    )
+
+
+def recall_case():
+    return Case(partial(eigenlens.PCA("recall:0.9").fit, data.table(50_000, 384, dtype="f4")))
+
+
 def stand_in(n=42_000):
     return tuple(part[:n] for part in data.mnist())
 
@@ -109,6 +170,13 @@ def cases():
             "knn",
             range(1, 31),
             6,
+        ),
+        (
+            "KNN, 12,000 harder digits, k=1..100",
+            partial(data.hard_digits, 12_000),
+            "knn",
+            range(1, 101),
+            10,
         ),
         ("KNN, wine 178 x 13, k=1..13", wine, "knn", range(1, 14), 13),
         ("SVM, MNIST 42,000, k=25..77", stand_in, "svm", range(25, 78), 1),
@@ -145,3 +213,13 @@ def cases():
             f"predict, {classifier.upper()}, MNIST 42,000, k=70",
             partial(predict_case, classifier),
         )
+    for name, regresses in (("least squares", True), ("discriminant, 10 classes", False)):
+        yield f"linear, {name}, 30,000 x 100, k=1..100", partial(linear_case, regresses)
+    yield "KNN, five neighbour counts, MNIST 20,000, k=1..100", neighbours_case
+    for classifier in ("knn", "svm", "linear"):
+        for rows, n_rows in (("10,000 rows", 10_000), ("1 row", 1)):
+            yield (
+                f"loaded {classifier} predictor, MNIST 20,000, {rows}",
+                partial(loaded_case, classifier, n_rows),
+            )
+    yield "recall:0.9, 50,000 x 384 float32", recall_case

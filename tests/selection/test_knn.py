@@ -83,3 +83,11 @@ def test_a_list_of_neighbour_counts_keeps_the_best(regresses):
     result = sweep(X, y, [2, 6], neighbors=counts)
     assert best > 0 and result.settings == {"neighbors": counts[best]}
     np.testing.assert_allclose(result.scores, each[best])
+
+
+def test_blas_alone_gives_the_same_scores(monkeypatch):
+    X, y = make_classification(1500, 12, n_informative=6, n_classes=3, random_state=0)
+    expected = sweep(X, y, [1, 5, 12]).scores
+    monkeypatch.setenv("EIGENLENS_BLAS_ONLY", "1")
+    monkeypatch.setattr("eigenlens.selection.knn._MOST_PLAIN_ROWS", 100)
+    np.testing.assert_array_equal(sweep(X, y, [1, 5, 12]).scores, expected)

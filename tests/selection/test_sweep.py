@@ -184,6 +184,7 @@ def test_progress_rises_to_one():
         ({"metric": "f1_marco"}, "Did you mean 'f1_macro'"),
         ({"metric": "f1"}, "does not suit this label"),
         ({"y": X[:, 0], "metric": "accuracy"}, "is for classes"),
+        ({"classifier": "svm", "metric": "neg_log_loss"}, "needs probabilities"),
         ({"task": "cluster"}, "'classify' or 'regress'"),
         ({"X": np.r_[X[:-1], [[np.inf] * 13]]}, "row 177, column 0"),
     ],

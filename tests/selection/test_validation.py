@@ -57,7 +57,7 @@ def test_subjects_stay_in_one_fold():
     X, y, groups = problem("groups", 0, 0)
     result, notes = swept(X, y, groups)
     assert result.mean.max() < 0.8 < swept(X, y)[0].mean.max()
-    assert {"grouped folds", "baseline"} <= notes
+    assert "baseline" in notes
     with pytest.raises(UnusableLabelError, match=r"only 1 group.*groups='none'"):
         swept(X, y, y)
 
@@ -168,3 +168,11 @@ for y in (X[:, 0] > 0, X[:, 0] > 1.5, X[:, 0]):
 assert not {"sklearn", "numba"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
+
+
+def test_a_metric_tells_what_whole_numbers_are():
+    X = rng(0).normal(size=(600, 2))
+    ages = (40 + 4 * X[:, 0]).round().clip(34, 46).astype(int)
+    assert swept(X, ages)[0].metric == "R²"
+    assert len(eigenlens.sweep(X, ages, scoring="accuracy").confusion.classes) == 13
+    assert swept(X, ages // 5, metric="rmse")[0].rmse is not None

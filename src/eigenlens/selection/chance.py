@@ -37,7 +37,7 @@ def beyond_chance(
     variance = _FOLD_VARIANCE
     if groups is not None:
         sizes = np.bincount(groups)
-        others = sizes @ (sizes - 1) / len(groups)  # in a typical row's group
+        others = float(sizes @ (sizes - 1)) / len(groups)  # in a typical row's group
         if others:
             variance *= 1 + others * _likeness(sides[0], groups) * _likeness(sides[1], groups)
     return bool(deviate / np.sqrt(variance) > NormalDist().inv_cdf(1 - _FALSE_ALARMS / n_tries))

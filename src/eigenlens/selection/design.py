@@ -18,7 +18,9 @@ from eigenlens.selection.splits import (
     make_splits,
     stratified_folds,
 )
-from eigenlens.selection.task import Task, is_regression, strays
+from eigenlens.selection.task import Task, strays
+
+_PLAINLY_CLASSES = 10  # whole numbers, up to which taking them as classes needs no note
 
 
 class Design:
@@ -48,11 +50,6 @@ class Design:
             return make_splits(self.validation.cv, self.task, self.groups)
         count = self._fold_count(asked)
         if self.groups is not None:
-            name, n_groups = self.table.schema.groups or "id", int(self.groups.max()) + 1
-            text = f"Rows with the same {name!r} stayed in one fold ({n_groups:,} groups)."
-            self.notes.append(
-                Note("grouped folds", text, option("groups", "none"), groups=n_groups)
-            )
             return as_splits(grouped_folds(count, self.task, self.groups))
         folds = stratified_folds(count, self.task)
         if self.regresses:
@@ -71,24 +68,22 @@ class Design:
         return codes if codes.max() + 1 < len(codes) else None
 
     def _decide_task(self) -> bool:
-        # A subject's repeated rows would make any label of theirs look like a class.
-        rows = self.rows if self.groups is None else self.rows[self._first_of_each_subject()]
-        labels = (
-            np.full(len(self.labels), np.nan) if self.labels.dtype.kind in "fi" else self.labels
-        )
-        if labels is not self.labels:
+        validation, labels = self.validation, self.labels
+        if is_numeric := labels.dtype.kind in "fi":
+            # One row stands for each subject, whose repeats would make any label look like a class.
+            rows = self.rows if self.groups is None else self.rows[self._first_of_each_subject()]
+            labels = np.full(len(labels), np.nan)
             labels[rows] = self.labels[rows]
-        validation = self.validation
-        values = self.table.values if self.table.features else None
-        regresses = is_regression(labels, values, validation.classifier, validation.task)
-        if validation.task or not isinstance(validation.classifier, str | None):
+        regresses = validation.regresses(labels, self.table.values if self.table.features else None)
+        if validation.task or not is_numeric or not isinstance(validation.classifier, str | None):
             return regresses
+        levels = np.unique(self.labels[self.rows])
         if regresses:
-            can_classify = [option("task", "classify")] * is_whole(self.labels[rows])
             text = "The label is a measurement, so the sweep is a regression on shuffled folds."
-            self.notes.append(Note("task", text, *can_classify, task="regress"))
-        elif labels is not self.labels and (count := len(np.unique(labels[rows]))) > 10:
-            text = f"The label's {count:,} whole numbers were taken as classes."
+            options = [option("task", "classify")] if is_whole(levels) else []
+            self.notes.append(Note("task", text, *options, task="regress"))
+        elif len(levels) > _PLAINLY_CLASSES:
+            text = f"The label's {len(levels):,} whole numbers were taken as classes."
             self.notes.append(Note("task", text, option("task", "regress"), task="classify"))
         return regresses
 
@@ -124,7 +119,7 @@ class Design:
         if count < 2:
             remedy = f", or {option('groups', 'none')}" * (self.groups is not None)
             raise UnusableLabelError(
-                f"No sweep is possible, since {cause}. Give more {unit}s or another label{remedy}."
+                f"Too little to cross-validate, since {cause}. Give more {unit}s or another label{remedy}."
             )
         if count < asked:
             text = f"The sweep used {count} folds in place of {asked}, since {cause}."

@@ -10,11 +10,12 @@ import numpy as np
 
 from eigenlens.errors import UnusableLabelError
 from eigenlens.fitting.nearest import product_search
-from eigenlens.kernels.compiler import worth_compiling
+from eigenlens.kernels.compiler import load_seconds, worth_compiling
 from eigenlens.kernels.threads import parallel_map, spans
 from eigenlens.messages import option
 from eigenlens.selection.knn_search import Search, leaf_search, plain_search, tree_order
 from eigenlens.selection.learner import (
+    USUAL_FOLDS,
     Advance,
     Estimator,
     FittedLearner,
@@ -28,7 +29,7 @@ from eigenlens.selection.learner import (
 
 DEFAULT_NEIGHBOURS = 5
 _SECONDS_PER_DISTANCE = 1e-9  # for each pass that NumPy makes over it
-_USUAL_FOLDS = 5  # which share the cost of loading the compiled search
+_MOST_PLAIN_ROWS = 5000
 _LEAST_QUERIES = 64  # fewer do not repay building a tree
 
 
@@ -61,17 +62,11 @@ class Knn(Learner):
         _require_rows(count, len(fold.train))
         fold = fold.in_plain_units(ks[-1])
         train, test = fold.train, fold.test
-        passes = len(ks) * (1 + count / 3) + 2 * ks[-1]
-        if worth_compiling(_USUAL_FOLDS * _SECONDS_PER_DISTANCE * len(train) * len(test) * passes):
-            search, order = leaf_search(train, ks, count), tree_order(test, 16)
-            depth = _leaf_depth(train)
-        else:
-            search, order = plain_search(train, ks, count), np.arange(len(test))
-            depth = max(1, 60_000 // len(train))
+        search, order, depth = _sweep_search(train, test, ks, count)
         predictions = np.empty((len(self.settings), len(ks), len(test)), fold.targets.dtype)
 
         def answer(part: slice) -> None:
-            seen = np.ascontiguousarray(fold.targets[search(test[order[part]]).T])
+            seen = np.ascontiguousarray(fold.targets[search(order[part]).T])
             if fold.classes is None:
                 answers = [seen[:first].mean(axis=0) for first in self.neighbours]
             else:
@@ -159,6 +154,29 @@ class FittedKnn(FittedLearner):
     def __reduce__(self) -> tuple[type, tuple[np.ndarray, ...]]:
         """Without the searches, which are closures and cannot be pickled."""
         return FittedKnn, (self.train, self.targets, self.neighbours, self.weights)
+
+
+def _sweep_search(
+    train: np.ndarray, test: np.ndarray, ks: Sequence[int], count: int
+) -> tuple[Search, np.ndarray, int]:
+    """A search that takes positions in `test`, their best order, and how many at a time."""
+    passes = len(ks) * (1 + count / 3) + 2 * ks[-1]
+    saving = _SECONDS_PER_DISTANCE * len(train) * len(test) * passes
+    if USUAL_FOLDS * saving > load_seconds("Numba"):  # no need to wait for the other folds' share
+        saving *= USUAL_FOLDS
+    if worth_compiling(saving):
+        search, order, depth = (
+            leaf_search(train, ks, count),
+            tree_order(test, 16),
+            _leaf_depth(train),
+        )
+    elif len(train) > _MOST_PLAIN_ROWS:
+        each_k = [product_search(train[:, :k], count)(test[:, :k]).astype(np.int32) for k in ks]
+        return np.stack(each_k, axis=1).__getitem__, np.arange(len(test)), 256
+    else:
+        search, order = plain_search(train, ks, count), np.arange(len(test))
+        depth = 60_000 // len(train)
+    return lambda rows: search(test[rows]), order, depth
 
 
 def _require_rows(count: int, n_rows: int) -> None:

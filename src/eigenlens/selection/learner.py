@@ -12,6 +12,7 @@ import numpy as np
 Advance = Callable[[float], None]  # told how many more values of k are done, fractions included
 Setting = Mapping[str, float | str]
 
+USUAL_FOLDS = 5
 NO_CLASS = -1  # the code of a prediction that is none of the classes
 
 

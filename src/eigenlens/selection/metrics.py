@@ -8,12 +8,13 @@ from functools import cache
 
 import numpy as np
 
+from eigenlens.core.labels import is_known, is_whole
 from eigenlens.core.names import nearest
 from eigenlens.errors import InputError
 from eigenlens.messages import option
 from eigenlens.selection.estimators import EstimatorLearner, Scorer
 from eigenlens.selection.learner import Advance, Estimator, Fold, Learner
-from eigenlens.selection.task import Task
+from eigenlens.selection.task import Task, TaskName
 
 _OWN = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "r2": "R²"}  # and titles
 _SHORT_NAMES = {
@@ -30,6 +31,7 @@ _OF_MEASUREMENTS = (
     *("r2", "explained_variance", "d2_absolute"),
     *("neg_mean_", "neg_median_", "neg_root_mean_", "neg_max_"),
 )
+_OF_PROBABILITIES = ("roc_auc", "average_precision", "neg_log_loss", "neg_brier", "top_k")
 _TWO_CLASS = ("f1", "precision", "recall", "jaccard")
 
 
@@ -51,8 +53,7 @@ class Metric:
             return cls("score", scoring or _own_score)
         if not isinstance(scoring, str):
             raise InputError("A sweep takes one metric: give it as a name or a callable.")
-        key = scoring.lower().replace("-", "_").replace(" ", "_")
-        key = _SHORT_NAMES.get(key, key)
+        key = _key(scoring)
         if key.startswith(_OF_CLASSES) and task.classes is None:
             raise InputError(
                 f"The metric {scoring!r} is for classes, but the label is a measurement. "
@@ -82,7 +83,15 @@ class Metric:
         """The (settings, ks) scores of one fold, and the predictions behind them."""
         if self.needs_estimator:
             assert isinstance(learner, EstimatorLearner) and self.scorer
-            return learner.evaluate(fold, (self.scorer, fold.decoded(truth)), ks, advance)
+            try:
+                return learner.evaluate(fold, (self.scorer, fold.decoded(truth)), ks, advance)
+            except AttributeError as error:
+                if self.key == "score" or "predict_proba" not in str(error):
+                    raise
+                raise InputError(
+                    f"The metric {self.key!r} needs probabilities, which {learner.name} does not "
+                    "give in a sweep. Choose another metric, or 'knn' or 'linear'."
+                ) from error
         predictions = learner.predict(fold, ks, advance)
         scores = [self.scores(by_k, truth, fold.classes) for by_k in predictions]
         return np.array(scores), predictions
@@ -143,6 +152,21 @@ class Metric:
         if self.positive is not None:
             return np.asarray(targets == self.positive, np.int8)
         return targets if classes is None or self.key.startswith(_OF_CLASSES) else classes[targets]
+
+
+def implied_task(scoring: str | Scorer | None, labels: np.ndarray) -> TaskName | None:
+    """Whole numbers can be classes or measurements, and a named metric tells which is meant."""
+    if not isinstance(scoring, str) or labels.dtype.kind not in "fi":
+        return None
+    if _key(scoring).startswith(_OF_MEASUREMENTS):
+        return "regress"
+    is_for_classes = _key(scoring).startswith((*_OF_CLASSES, *_OF_PROBABILITIES))
+    return "classify" if is_for_classes and is_whole(labels[is_known(labels)]) else None
+
+
+def _key(name: str) -> str:
+    key = name.lower().replace("-", "_").replace(" ", "_")
+    return _SHORT_NAMES.get(key, key)
 
 
 def _named_scorer(key: str) -> Scorer:

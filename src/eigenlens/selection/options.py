@@ -8,16 +8,16 @@ from numbers import Integral
 
 import numpy as np
 
-from eigenlens.core.arrays import Data
+from eigenlens.core.arrays import Data, Matrix
 from eigenlens.selection.estimators import Scorer
 from eigenlens.selection.knn import DEFAULT_NEIGHBOURS
 from eigenlens.selection.learner import Learner
 from eigenlens.selection.learners import Costs, Neighbors, checked_settings, make_learners
-from eigenlens.selection.metrics import Metric
+from eigenlens.selection.metrics import Metric, implied_task
 from eigenlens.selection.splits import (
     require_two_folds,
 )
-from eigenlens.selection.task import Classifier, Task, TaskName
+from eigenlens.selection.task import Classifier, Task, TaskName, is_regression
 
 _NEIGHBOURS_FOR_RARE = (DEFAULT_NEIGHBOURS, 25)  # five neighbours seldom include a rare class
 
@@ -58,6 +58,12 @@ class Validation:
             return [self.classifier]
         implied: list[Classifier] = [n for n, s in (("knn", self.neighbors), ("svm", self.C)) if s]
         return implied or ["knn", "linear"]
+
+    def regresses(self, labels: np.ndarray, values: Matrix) -> bool:
+        task = self.task
+        if task is None and isinstance(self.classifier, str | None):
+            task = implied_task(self.metric, labels)
+        return is_regression(labels, values, self.classifier, task)
 
     def metric_for(self, task: Task) -> Metric:
         metric = Metric.of(self.metric, task, self.classifier)

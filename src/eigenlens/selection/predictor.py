@@ -18,7 +18,7 @@ from eigenlens.selection.learners import BUILT_IN, make_learners
 from eigenlens.selection.metrics import Metric
 from eigenlens.selection.svm import Svm
 from eigenlens.selection.svm_fitted import FittedSvm
-from eigenlens.selection.task import Task, is_regression
+from eigenlens.selection.task import Task
 from eigenlens.selection.validation import Progress, Validation
 
 
@@ -120,10 +120,7 @@ def train_predictor(
         scores, labels = scores[known], labels[known]
     if not len(labels):
         raise UnusableLabelError("No row has a label, so there is nothing to learn from.")
-    if sweep is None:
-        regresses = is_regression(labels, scores, validation.classifier, validation.task)
-    else:
-        regresses = sweep.rmse is not None
+    regresses = validation.regresses(labels, scores) if sweep is None else sweep.rmse is not None
     task = Task.of(labels, regresses)
     metric = validation.metric_for(task)
     learner = validation.learners(task, metric, len(scores))[0]

@@ -12,7 +12,7 @@ from eigenlens.errors import InputError
 from eigenlens.fitting import Settings
 from eigenlens.selection.estimators import Scorer
 from eigenlens.selection.learners import Costs, Neighbors, checked_settings, make_learners
-from eigenlens.selection.metrics import Metric
+from eigenlens.selection.metrics import Metric, implied_task
 from eigenlens.selection.splits import group_codes, make_splits
 from eigenlens.selection.task import Classifier, Task, TaskName, is_regression
 from eigenlens.selection.trials import CrossValidation
@@ -64,12 +64,16 @@ def sweep(
     if missing != "impute" or not has_gaps(source.values):
         source.check_finite()  # here, where a bad value's row number is still the caller's
     labels = as_column(y, "y", source.n_rows)
+    scoring = metric if scoring is None else scoring
+    # As in scikit-learn, a measurement's metric alone does not turn classes into a regression.
+    if task is None and isinstance(classifier, str) and implied_task(scoring, labels) == "classify":
+        task = "classify"
     target = Task.of(labels, is_regression(labels, source.values, classifier, task))
     return CrossValidation(
         target,
         make_splits(cv, target, groups),
         make_learners(classifier, target.classes, *settings),
-        Metric.of(metric if scoring is None else scoring, target, classifier),
+        Metric.of(scoring, target, classifier),
         groups=None if groups is None else group_codes(as_column(groups, "groups", source.n_rows)),
         on_dask=dask,
         progress=progress,

@@ -11,14 +11,13 @@ from eigenlens.core.arrays import Matrix
 from eigenlens.core.labels import is_continuous, is_known, is_whole
 from eigenlens.errors import InputError, UnusableLabelError
 from eigenlens.messages import option
-from eigenlens.selection.learner import Estimator
+from eigenlens.selection.learner import USUAL_FOLDS, Estimator
 
 Classifier: TypeAlias = str | Estimator
 TaskName = Literal["classify", "regress"]
 
 _RARE_BELOW = 0.2  # of the largest class
 _STRAY_SHARE = 0.01
-_USUAL_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +61,7 @@ class Task:
     def balancing_weights(self) -> np.ndarray:
         """What makes each class count as much as the largest. A stray is not made to."""
         sizes = np.bincount(self.targets)
-        return np.where(strays(sizes, sizes, _USUAL_FOLDS), 1.0, sizes.max() / sizes)
+        return np.where(strays(sizes, sizes, USUAL_FOLDS), 1.0, sizes.max() / sizes)
 
 
 def strays(sizes: np.ndarray, subjects: np.ndarray, folds: int) -> np.ndarray:

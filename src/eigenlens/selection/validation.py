@@ -139,6 +139,10 @@ def _notes_on(result: Sweep, task: Task, validation: Validation) -> list[Note]:
             f"equally in the score{learning}."
         )
         notes.append(Note("metric", text, option("metric", "accuracy"), rare=name))
+    for keyword, given in (("neighbors", validation.neighbors), ("C", validation.C)):
+        if keyword in result.settings and isinstance(given, tuple) and len(given) > 1:
+            best = option(keyword, result.settings[keyword])
+            notes.append(Note("setting", f"Of the {len(given)} values tried, {best} scored best."))
     if result.classifier == "linear" and "KNN" in result.others:
         text = (
             f"Kept the linear learner, whose {result.metric} is more than a standard error above "
