@@ -106,3 +106,25 @@ def test_a_model_without_a_learner_or_limits_says_what_to_do(run, folder, tmp_pa
     assert "--classifier cannot" in run(trained, code=1).err
     eigenlens.save(eigenlens.PCA(1).fit(NEW[["Mass", "Depth"]]), tmp_path / "bare")
     assert "eigenlens fit" in run("screen bare new.csv -o x.csv", code=1).err
+
+
+def test_new_rows_may_have_gaps_where_the_training_rows_had_none():
+    X = random.normal(size=(80, 1)) + 0.1 * random.normal(size=(80, 4))
+    new = np.where(np.eye(4), np.nan, [[2.0], [-2], [2], [-2]])
+    study = eigenlens.analyze(X, X[:, 0] > 0, test=new, k=1)
+    assert list(study.predictions) == list(study.predict(new)) == [True, False, True, False]
+    assert list(study.screen(new)["filled"]) == [1] * 4
+
+
+def test_a_loaded_model_is_a_pca_like_any_other(tmp_path):
+    array = pytest.importorskip("dask.array")
+    X = random.normal(size=(40, 4))
+    pca = eigenlens.PCA(2).fit(X)
+    eigenlens.save(pca, tmp_path / "model")
+    loaded = eigenlens.load(tmp_path / "model")
+    assert list(loaded.get_feature_names_out()) == ["pca0", "pca1"]
+    assert_allclose(loaded.transform(array.from_array(X, (9, 4))).compute(), pca.transform(X))
+    with pytest.raises(eigenlens.InputError, match="steps"):
+        eigenlens.analyze(X, steps="unit", k=4).pca.partial_fit(X)
+    with pytest.raises(eigenlens.InputError, match="drop="):
+        eigenlens.analyze(eigenlens.read(X), drop="x1")

@@ -10,6 +10,7 @@ import numpy as np
 from eigenlens.core.arrays import Data
 from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
+from eigenlens.errors import InputError
 from eigenlens.estimator.pca import PCA
 from eigenlens.pipeline.fitted import Fitted
 from eigenlens.sources.inputs import as_matrix, is_dask, is_pandas
@@ -46,6 +47,23 @@ class TablePCA(PCA):
         if not schema.named:
             raise AttributeError("feature_names_in_ exists only after a fit on named columns.")
         return np.array([*schema.features, *schema.categorical], dtype=object)
+
+    def get_feature_names_out(self, input_features: Data = None) -> np.ndarray:
+        """pca0, pca1, ..., as for any PCA. `input_features` is checked, and otherwise unused."""
+        names = super().get_feature_names_out(input_features)
+        return np.array([f"pca{i}" for i in range(len(names))], dtype=object)
+
+    def partial_fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
+        """As `PCA.partial_fit`, for a model with no steps."""
+        self._refuse_steps("partial_fit")
+        return super().partial_fit(X, y, sample_weight)
+
+    def _refuse_steps(self, method: str) -> None:
+        if self.__sklearn_is_fitted__() and (steps := self.fitted_.steps):
+            raise InputError(
+                f"{method} would lose this model's steps ({', '.join(map(str, steps))}). "
+                "Prepare the rows yourself, and fit a plain PCA."
+            )
 
     def predict(self, X: Data) -> np.ndarray:
         """The label of each row, by the learner saved with the model.
@@ -125,8 +143,8 @@ class TablePCA(PCA):
             return super()._aligned(X)
         is_ready = not (fitted.steps or fitted.schema.missing_codes)
         is_array = hasattr(X, "dtype") and tuple(X.shape[1:]) == (self.model_.n_features,)
-        if is_ready and is_array and not fitted.schema.transposed:
-            return filled(fitted.model, as_matrix(X))
         if is_ready and is_dask(X):
             return super()._aligned(X)
+        if is_ready and is_array and not fitted.schema.transposed:
+            return filled(fitted.model, as_matrix(X))
         return fitted.prepare(X.compute() if is_dask(X) else X).values

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,13 +40,18 @@ class Fitted:
         names = model.feature_names
         return cls(Schema(names) if names else Schema.unnamed(model.n_features), (), model)
 
-    @property
+    @cached_property
     def features(self) -> tuple[str, ...]:
         """The names of the model's columns, after the steps."""
         names = self.schema.features
         for step in self.steps:
             names = step.names(names)
         return names
+
+    @cached_property
+    def _filling(self) -> Model:
+        """New rows may have gaps, whether or not the training rows had."""
+        return replace(self.model, missing="impute")
 
     def with_model(self, model: Model) -> Fitted:
         """Limits and a learner belong to the components that they were made for."""
@@ -74,7 +80,7 @@ class Fitted:
 
     def project(self, prepared: Table) -> Table:
         """The scores of rows that are past the steps."""
-        values = scoring.transform(replace(self.model, missing="impute"), prepared.values)
+        values = scoring.transform(self._filling, prepared.values)
         schema = prepared.schema.of_scores(self.model.n_components)
         return replace(prepared, schema=schema, values=values)
 
@@ -115,9 +121,13 @@ class Fitted:
         return self.limits
 
     def screen(self, data: Data) -> Screening:
+        return self.judge(self.prepare(data, fill=False))
+
+    def judge(self, prepared: Table, scores: np.ndarray | None = None) -> Screening:
+        """Screen rows that are past the steps, and still have their gaps."""
         from eigenlens.screening import screen
 
-        return screen(self.model, self.require_limits(), self.prepare(data, fill=False).values)
+        return screen(self._filling, self.require_limits(), prepared.values, scores)
 
     def require_predictor(self) -> Predictor:
         if self.predictor is None:

@@ -17,10 +17,8 @@ from eigenlens.io.carried import joined
 from eigenlens.messages import Note, either
 from eigenlens.pipeline.findings import TestRows
 from eigenlens.pipeline.fitted import Fitted
-from eigenlens.screening import screen
 from eigenlens.selection.predictor import train_predictor
 from eigenlens.selection.validation import Validation
-from eigenlens.sources.scoring import filled
 from eigenlens.study.dataset import Progress
 from eigenlens.study.result import Study
 
@@ -41,8 +39,6 @@ def with_predictor(
     if not isinstance(validation.classifier, str | None):
         text = "No predictor is saved: an outside estimator cannot be stored without a pickle."
         notes.append(Note("predictor", text))
-        if not is_needed:
-            return replace(study, notes=(*study.notes, *notes))
     if not is_needed and sweep is not None and sweep.sampled_from:
         table = study.rows.table
         train = fitted.project(
@@ -88,15 +84,13 @@ class Predictions:
         """Each row's id and predicted label, then any probabilities."""
         fitted, predictor = self.fitted, self.fitted.require_predictor()
         prepared = fitted.prepare(block, fill=False)
-        scores = fitted.project(
-            replace(prepared, values=filled(fitted.model, prepared.values))
-        ).values
+        scores = fitted.project(prepared).values
         predicted = predictor.predict(scores)
         if block.labels is not None:
             self.labels.append(block.labels)
             self.predicted.append(predicted)
         if fitted.limits is not None:
-            far = np.flatnonzero(screen(fitted.model, fitted.limits, prepared.values, scores).far)
+            far = np.flatnonzero(fitted.judge(prepared, scores).far)
             self.n_far += len(far)
             self.first_far += (self.n_rows + 1 + far[: _MOST_NAMED - len(self.first_far)]).tolist()
 

@@ -165,6 +165,10 @@ def run_study(job: Job) -> Study:
 def _load(job: Job) -> Dataset:
     job.progress("Reading", None)
     if isinstance(job.data, Table):
+        defaults = ReadOptions()
+        for name in (field.name for field in fields(ReadOptions) if field.name != "encode"):
+            if getattr(job.reading, name) is not getattr(defaults, name):
+                raise InputError(f"A Table is read already. Give {option(name)} to `read`.")
         return Held(job.data, job.progress)
     stream = open_stream(job.data, job.reading, test=job.test)
     in_memory, on_dask = not is_paths(job.data), job.validation.on_dask
