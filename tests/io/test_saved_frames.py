@@ -29,6 +29,9 @@ FRAMES = {
     "quarters": PLAIN.set_axis(pd.period_range("1960Q1", periods=N, freq="Q")),
     "categories": PLAIN.assign(batch=pd.Categorical([10, 20, None] * (N // 3))),
     "months": PLAIN.assign(month=pd.period_range("2020-01", periods=N, freq="M")),
+    "weeks": PLAIN.assign(week=pd.period_range("2020-01-01", periods=N, freq="W-WED")),
+    "intervals": PLAIN.assign(span=pd.interval_range(0, N), time=pd.to_timedelta(WELLS, "s")),
+    "structs": PLAIN.assign(about=[{"page": i % 3} for i in range(N)]),
     "true and false": PLAIN.assign(fresh=X[:, 0] > 0),
     "no names": pd.DataFrame(X),
     "two header rows": PLAIN.set_axis(pd.MultiIndex.from_product([["t"], list("abc")]), axis=1),
@@ -58,6 +61,12 @@ def test_a_saved_frame_reads_as_the_frame_does(tmp_path, request, name, blocks):
         table = read(source)
         assert_array_equal(table.values, X)
         assert contents(table) == contents(expected)
+
+
+def test_the_categories_of_a_cut(tmp_path):
+    frame = PLAIN.assign(band=pd.cut(X[:, 0], [-1, 0.5, 9]))
+    frame.to_feather(tmp_path / "x.feather")
+    assert contents(read(tmp_path / "x.feather")) == contents(read(frame))
 
 
 def test_what_an_index_becomes():

@@ -56,7 +56,7 @@ class FrameSheet(Sheet):
         if isinstance(rows, pl.DataFrame):
             top = rows.head(SAMPLE_ROWS)
         else:
-            first = nested.unnested(_head(rows, min(n_rows, _FIRST_ROWS)))
+            first = nested.flattened(_head(rows, min(n_rows, _FIRST_ROWS)))
             elements = sum(nested.vector_lengths(first).values())
             limits.check_columns(first.width + elements, origin)
             # A column counts twice, since its reader holds pages of it beside the block.
@@ -67,7 +67,7 @@ class FrameSheet(Sheet):
             self.named, self.attached = saved.named, saved.attached
         top = saved(top, 0) if saved else top
         is_nested = nested.is_nested(top)
-        top = nested.unnested(top) if is_nested else top
+        top = nested.flattened(top) if is_nested else top
         lengths = nested.vector_lengths(top) if is_nested else None
         self._columns = _Columns(origin, saved, lengths)
         self._top = self._columns.spread(top, 0)
@@ -156,7 +156,7 @@ class _Columns:
 
     def of(self, frame: pl.DataFrame, start: int) -> list[pl.Series | _Element]:
         frame = self.saved(frame, start) if self.saved else frame
-        return self.spread(frame if self.lengths is None else nested.unnested(frame), start)
+        return self.spread(frame if self.lengths is None else nested.flattened(frame), start)
 
     def spread(self, frame: pl.DataFrame, start: int) -> list[pl.Series | _Element]:
         columns: list[pl.Series | _Element] = []

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import codecs
 import re
+from collections.abc import Iterator
 
 import polars as pl
 
+from eigenlens.core.names import distinct
 from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError
 from eigenlens.io.formats.frame import FrameSheet
@@ -32,4 +34,24 @@ def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Shee
             "as pandas does with to_json(orient='records', lines=True)."
         )
     read = pl.read_json if is_array or is_one_object else pl.read_ndjson
-    return FrameSheet(source.name, read(data, infer_schema_length=None))
+    try:
+        records = read(data, infer_schema_length=None)
+    except pl.exceptions.PolarsError as error:
+        if not re.search("supertype|cannot parse", str(error)):
+            raise
+        raise InputError(
+            f"{source.name} has a key with values of different kinds, such as a list or true in one "
+            "record and a number in another. Give each key one kind of value."
+        ) from error
+    columns = [leaf for column in records for leaf in _leaves(column)]
+    names = distinct(column.name for column in columns)
+    return FrameSheet(source.name, pl.DataFrame(dict(zip(names, columns, strict=True))))
+
+
+def _leaves(column: pl.Series) -> Iterator[pl.Series]:
+    """A column for each key of a nested object, named outer.inner."""
+    if not isinstance(column.dtype, pl.Struct):
+        yield column
+        return
+    for field in column.struct.unnest():
+        yield from _leaves(field.alias(f"{column.name}.{field.name}"))

@@ -1,13 +1,14 @@
-"""Columns of structs, vectors and tensors, as plain columns."""
+"""Columns whose cells are not plain: vectors and tensors as numbers, and the rest as text."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from datetime import timedelta
 
 import numpy as np
 import polars as pl
 
-from eigenlens.core.names import distinct, quoted
+from eigenlens.core.names import quoted
 from eigenlens.errors import InputError
 
 NARROW = {pl.UInt8, pl.Int8, pl.UInt16, pl.Int16, pl.Int32}  # kept as they are in a matrix
@@ -25,25 +26,25 @@ def without_extension(column: pl.Series) -> pl.Series:
 def as_text(column: pl.Series) -> pl.Series:
     dtype = column.dtype
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration):
-        cells = [None if cell is None else str(cell) for cell in column.to_list()]
+        word = _duration if dtype == pl.Duration else str
+        cells = [None if cell is None else word(cell) for cell in column.to_list()]
         return pl.Series(column.name, cells, dtype=pl.String)
     if isinstance(dtype, pl.Datetime):  # as Python prints it, with no nine zeros
         return column.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + ("%:z" if dtype.time_zone else ""))
     return column.cast(pl.String)
 
 
-def unnested(frame: pl.DataFrame) -> pl.DataFrame:
-    """A column for each field of a struct, named outer.inner, and each tensor as one list."""
-    columns = [leaf for column in frame for leaf in _leaves(column)]
-    return pl.DataFrame(dict(zip(distinct(c.name for c in columns), columns, strict=True)))
+def _duration(time: timedelta) -> str:
+    """As pandas prints it."""
+    return f"{time.days} days {time % timedelta(days=1)!s:0>8}"
 
 
-def _leaves(column: pl.Series) -> Iterator[pl.Series]:
-    column = without_extension(column)
-    if isinstance(column.dtype, pl.Struct):
-        for field in column.struct.unnest():
-            yield from _leaves(field.alias(f"{column.name}.{field.name}"))
-        return
+def flattened(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame with each vector or tensor as one list of numbers."""
+    return pl.DataFrame([_flattened(without_extension(column)) for column in frame])
+
+
+def _flattened(column: pl.Series) -> pl.Series:
     inner, depth = column.dtype, 0
     while isinstance(inner, pl.List | pl.Array):
         inner, depth = inner.inner, depth + 1  # type: ignore[assignment]
@@ -51,11 +52,11 @@ def _leaves(column: pl.Series) -> Iterator[pl.Series]:
         column = column.arr.to_list() if isinstance(column.dtype, pl.Array) else column
         for _ in range(depth - 1):
             column = column.list.eval(pl.element().explode())
-    yield column
+    return column
 
 
 def vector_lengths(frame: pl.DataFrame) -> dict[str, int]:
-    """The columns of an `unnested` frame that hold vectors, unlike lists of any length."""
+    """The columns of a `flattened` frame that hold vectors, unlike lists of any length."""
     found = {}
     for column in frame:
         if isinstance(column.dtype, pl.List) and column.dtype.inner.is_numeric():

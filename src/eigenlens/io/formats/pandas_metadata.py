@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import ast
 import json
-import re
 
+import numpy as np
 import polars as pl
 
 from eigenlens.core.names import distinct, made_up_names
 from eigenlens.io.formats.nested import as_text, without_extension
 from eigenlens.io.formats.pandas_frame import flat_name
 
-_PERIOD_UNITS = {"Y-DEC": "Y", "A-DEC": "Y", "M": "M", "D": "D"}  # NumPy counts these alike
+_BRACKETS = {"right": "(]", "left": "[)", "both": "[]", "neither": "()"}
+_DAYS = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
 
 
 class SavedFrame:
@@ -25,10 +26,11 @@ class SavedFrame:
         noted = json.loads(metadata)
         columns = {c.get("field_name") or c["name"]: c for c in noted.get("columns", ())}
         self._types = {
-            field: c["numpy_type"] if c["pandas_type"] != "categorical" else "category"
-            for field, c in columns.items()
+            field: column["numpy_type"]
+            for field, column in columns.items()
+            if column["pandas_type"] == "categorical"
+            or column["numpy_type"].startswith(("period[", "interval["))
             if field in stored
-            and (c["pandas_type"] == "categorical" or _is_period(c["numpy_type"]))
         }
         self._levels: dict[str, str | None] = {}  # the name of the level in each stored column
         self._range: tuple[str, range] | None = None  # a named RangeIndex, which is not stored
@@ -76,20 +78,27 @@ class SavedFrame:
         return {"": row_names} | {name: level for name, level in levels if name is not None}
 
 
-def _is_period(dtype: str) -> bool:
-    return dtype.startswith("period[")
-
-
 def _retyped(column: pl.Series, dtype: str) -> pl.Series:
-    """Categories and periods are stored as the numbers that they are not."""
-    column = without_extension(column)
-    if _is_period(dtype):
-        frequency, ordinals = re.sub(r"period\[|\]", "", dtype), column.fill_null(0).to_numpy()
-        if unit := _PERIOD_UNITS.get(frequency):
-            words = ordinals.astype(f"datetime64[{unit}]").astype(str).tolist()
-        elif frequency.startswith("Q"):
-            words = [f"{1970 + n // 4}Q{n % 4 + 1}" for n in ordinals.tolist()]
-        else:
-            words = [f"{frequency} {n}" for n in ordinals.tolist()]
-        column = pl.Series(column.name, words, pl.String).scatter(column.is_null().arg_true(), None)
-    return as_text(column).cast(pl.Categorical)
+    """Categories, periods and intervals are stored as the numbers that they are not."""
+    stored, words = without_extension(column), None
+    if dtype.startswith("period["):
+        words = _periods(stored.fill_null(0).to_numpy(), dtype.removeprefix("period[")[:-1])
+    elif isinstance(column.dtype, pl.Extension) and column.dtype.ext_name() == "pandas.interval":
+        ends = _BRACKETS[json.loads(column.dtype.ext_metadata() or "")["closed"]]
+        words = [f"{ends[0]}{low}, {high}{ends[1]}" for low, high in stored.struct.unnest().rows()]
+    if words is not None:
+        stored = pl.Series(column.name, words, pl.String).scatter(stored.is_null().arg_true(), None)
+    return as_text(stored).cast(pl.Categorical)
+
+
+def _periods(ordinals: np.ndarray, frequency: str) -> list[str]:
+    """pandas counts periods from 1970, as NumPy does."""
+    unit, _, anchor = frequency.partition("-")
+    if unit in ("Y", "A", "M", "D"):
+        return ordinals.astype(f"datetime64[{unit.replace('A', 'Y')}]").astype(str).tolist()
+    if unit == "Q":
+        return [f"{1970 + n // 4}Q{n % 4 + 1}" for n in ordinals.tolist()]
+    if unit == "W":  # week 1 ends on the first such day from Sunday 4 January
+        ends = np.datetime64("1970-01-04") + 7 * (ordinals - 1) + _DAYS.index(anchor)
+        return [f"{end - 6}/{end}" for end in ends]
+    return [f"{frequency} {n}" for n in ordinals.tolist()]
