@@ -37,7 +37,13 @@ def check(table):
 
 def test_frames(frame):
     arrow = pa.Table.from_pandas(frame.reset_index())
-    for data in (frame, arrow, arrow.to_batches()[0], pl.from_arrow(arrow), pl.from_arrow(arrow).lazy()):
+    for data in (
+        frame,
+        arrow,
+        arrow.to_batches()[0],
+        pl.from_arrow(arrow),
+        pl.from_arrow(arrow).lazy(),
+    ):
         check(read(data))
 
 
@@ -226,7 +232,7 @@ def test_matlab(tmp_path, variables, labels):
 def test_matlab_versions_and_choices(tmp_path):
     path = tmp_path / "x.mat"
     scipy.io.savemat(path, {"one": X, "two": X[:4]}, format="4")
-    with pytest.raises(InputError, match="'one', 'two'. Choose one with sheet="):
+    with pytest.raises(InputError, match=r"'one', 'two'\. Choose one with sheet="):
         read(path)
     assert_array_equal(read(path, sheet="two").values, X[:4])
 

@@ -63,10 +63,9 @@ def test_a_saved_frame_reads_as_the_frame_does(tmp_path, request, name, blocks):
         assert contents(table) == contents(expected)
 
 
-def test_the_categories_of_a_cut(tmp_path):
+def test_the_categories_of_a_cut():
     frame = PLAIN.assign(band=pd.cut(X[:, 0], [-1, 0.5, 9]))
-    frame.to_feather(tmp_path / "x.feather")
-    assert contents(read(tmp_path / "x.feather")) == contents(read(frame))
+    assert contents(read(pa.table(frame))) == contents(read(frame))
 
 
 def test_what_an_index_becomes():

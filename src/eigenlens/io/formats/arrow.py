@@ -29,9 +29,7 @@ def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Shee
     data = _mapped(stored)
     schema = _reader(data).schema
     metadata = (schema.metadata or {}).get(b"pandas")
-    # One column gives the heights, but PyArrow cannot pass over every kind of dictionary.
-    needed = [i for i, kind in enumerate(schema.types) if not i or pa.types.is_dictionary(kind)]
-    heights = [batch.num_rows for batch in _batches(data, columns=needed)]
+    heights = [batch.num_rows for batch in _batches(data, columns=[0])]
     if limits.is_small(sum(heights), len(schema), len(data)):
         return FrameSheet(source.name, _frame(_reader(data).read_all()), pandas_metadata=metadata)
     rows = _Rows(stored, np.cumsum([0, *heights]))
@@ -58,10 +56,6 @@ def rows_between(
 
 def _frame(rows: pa.RecordBatch | pa.Table) -> pl.DataFrame:
     rows.validate(full=True)  # Polars trusts the offsets that it is given
-    for i, kind in enumerate(rows.schema.types):
-        # Polars fails on categories of intervals, which pandas' cut makes.
-        if isinstance(kind, pa.DictionaryType) and isinstance(kind.value_type, pa.ExtensionType):
-            rows = rows.set_column(i, rows.field(i).name, rows.column(i).cast(kind.value_type))
     names = list(distinct(rows.schema.names))
     return cast(pl.DataFrame, pl.from_arrow(rows.rename_columns(names), rechunk=False))
 

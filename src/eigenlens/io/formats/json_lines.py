@@ -40,7 +40,7 @@ def open_sheet(source: Input, options: ReadOptions, like: Schema | None) -> Shee
         if not re.search("supertype|cannot parse", str(error)):
             raise
         raise InputError(
-            f"{source.name} has a key with values of different kinds, such as a list or true in one "
+            f"{source.name} has a key with values of different kinds, such as a list in one "
             "record and a number in another. Give each key one kind of value."
         ) from error
     columns = [leaf for column in records for leaf in _leaves(column)]

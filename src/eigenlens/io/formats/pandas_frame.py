@@ -17,7 +17,7 @@ from eigenlens.io.sheet import Sheet, column_names
 def open_pandas(frame: Data, origin: str) -> Sheet:
     """Columns are converted here because Polars would need PyArrow, and refuses mixed objects."""
     named = not np.array_equal(frame.columns, np.arange(frame.shape[1]))
-    names = [flat_name(name) for name in frame.columns] if named else None
+    names = [_flat(name) for name in frame.columns] if named else None
     index = _index_columns(frame.index)
     types = set(frame.dtypes)
     is_numbers = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in types)
@@ -42,14 +42,14 @@ def _index_columns(index: Data) -> dict[str, np.ndarray]:
     if index.name is None and index.dtype.kind in "iu":
         return {}
     levels = [i for i, name in enumerate(index.names) if name is not None and index.nlevels > 1]
-    row_names = np.array([flat_name(name) for name in index], dtype=object)
+    row_names = np.array([_flat(name) for name in index], dtype=object)
     columns = {"" if index.name is None else str(index.name): row_names}
     for level in map(index.get_level_values, levels):
         columns[str(level.name)] = pandas_column(level.to_series())
     return columns
 
 
-def flat_name(name: object) -> str:
+def _flat(name: object) -> str:
     return " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
 

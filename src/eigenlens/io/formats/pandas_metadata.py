@@ -10,7 +10,6 @@ import polars as pl
 
 from eigenlens.core.names import distinct, made_up_names
 from eigenlens.io.formats.nested import as_text, without_extension
-from eigenlens.io.formats.pandas_frame import flat_name
 
 _BRACKETS = {"right": "(]", "left": "[)", "both": "[]", "neither": "()"}
 _DAYS = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
@@ -47,7 +46,7 @@ class SavedFrame:
         header = [level["numpy_type"] for level in noted.get("column_indexes", ())]
         self.named = header != ["int64"] or names != list(map(str, range(len(names))))
         if len(header) > 1:
-            names = [flat_name(ast.literal_eval(n)) if n.startswith("(") else n for n in names]
+            names = [_joined(name) if name.startswith("(") else name for name in names]
         self._names = names if self.named else made_up_names(len(names))
         self.attached = len(self(stored.to_frame(), 0).columns) - len(names)
 
@@ -76,6 +75,11 @@ class SavedFrame:
         if is_single:
             return {levels[0][0] or "": row_names}
         return {"": row_names} | {name: level for name, level in levels if name is not None}
+
+
+def _joined(levels: str) -> str:
+    """A name with several levels is stored as a tuple's repr."""
+    return " ".join(map(str, ast.literal_eval(levels)))
 
 
 def _retyped(column: pl.Series, dtype: str) -> pl.Series:
