@@ -166,7 +166,7 @@ def _load(job: Job) -> Dataset:
     job.progress("Reading", None)
     if isinstance(job.data, Table):
         defaults = ReadOptions()
-        for name in (field.name for field in fields(ReadOptions) if field.name != "encode"):
+        for name in (each.name for each in fields(ReadOptions) if each.name != "encode"):
             if getattr(job.reading, name) is not getattr(defaults, name):
                 raise InputError(f"A Table is read already. Give {option(name)} to `read`.")
         return Held(job.data, job.progress)
