@@ -13,6 +13,7 @@ from eigenlens.core.moments import Moments
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
 from eigenlens.fitting import Settings, fit
+from eigenlens.fitting.imputation import filled_moments
 from eigenlens.io import TableStream
 from eigenlens.messages import Note, option
 from eigenlens.pipeline.plan import Plan
@@ -115,10 +116,14 @@ class Streamed(Dataset):
         self._notes = survey.notes
         require_rows(self.head, survey.gaps.rows)
         parts = blocks.map(partial(_source, filler))
-        source = Partitions(parts, width, self._stream.is_float32, self._stream.rereadable)
+        # The moments count the gaps' uncertainty, which a second look at the filled rows would not.
+        rereadable = self._stream.rereadable and (moments is None or not survey.gaps.cells)
+        source = Partitions(parts, width, self._stream.is_float32, rereadable)
         model = fit(source, settings, moments)[0]
         if filler is not None and survey.gaps.cells:
-            model = replace(model, missing="impute", gap_axes=filler.gap_axes)
+            model = replace(
+                model, missing="impute", gap_axes=filler.gap_axes, gap_scale=filler.gap_scale
+            )
         return Training(steps, settings, model, survey.gaps, survey.sample()[0])
 
     def _teachers(self, stage: str) -> Parts[Table]:
@@ -171,7 +176,11 @@ def _summary(
 ) -> tuple[Survey, Moments | None] | None:
     if (survey := Survey.of(block, _ROWS_FOR_LIMITS)) is None:
         return None
-    return survey, _source(filler, block).moments(full=True) if is_narrow else None
+    if not is_narrow:
+        return survey, None
+    if filler is None:
+        return survey, _source(None, block).moments(full=True)
+    return survey, filled_moments(filler, _source(None, survey.gaps.without_empty_rows(block)))
 
 
 def _merged(
