@@ -83,7 +83,7 @@ def commonest_mistake(study):
 
 
 def cases():
-    search = "search.value = '31415'; search.dispatchEvent(new Event('input'))"
+    search = "search.value = '1414'; search.dispatchEvent(new Event('input'))"
     mistake = "document.querySelector('[data-truth]').click()"
     yield "open the report of 60,000 digits", load_case
     yield "select a row by its number", partial(select_case, search, lambda _: 1)

@@ -111,7 +111,7 @@ def colouring(findings: Findings, labels: Data) -> Colouring | None:
     if not isinstance(labels, str):
         title = str(getattr(labels, "name", None) or "")
         return colour_by(title, as_column(labels, "labels", table.n_rows))
-    known = {**table.annotations, **overview.annotations(findings)}
+    known = {**table.annotations, **overview.annotation_columns(findings)}
     if labels in known:
         return overview.colouring_of(findings, labels, known[labels])
     if labels in table.features:

@@ -57,7 +57,7 @@ def label_title(findings: Findings) -> str:
     return findings.table.label or "label"
 
 
-def annotations(findings: Findings) -> dict[str, np.ndarray]:
+def annotation_columns(findings: Findings) -> dict[str, np.ndarray]:
     """The label and the other columns that sort rows into groups or along a scale."""
     table = findings.table
     found = {} if table.labels is None else {label_title(findings): table.labels}
@@ -82,13 +82,15 @@ def colouring_of(findings: Findings, name: str, column: np.ndarray) -> Colouring
 
 def first_colouring(findings: Findings) -> Colouring | None:
     """By the label, or else by the first annotation."""
-    return next((colouring_of(findings, *item) for item in annotations(findings).items()), None)
+    return next(
+        (colouring_of(findings, *item) for item in annotation_columns(findings).items()), None
+    )
 
 
 def relations(findings: Findings, scores: np.ndarray) -> dict[str, Relation]:
     """Of the scores with each annotation that was not encoded into the PCA."""
     encoded = findings.fitted.schema.categorical
-    outside = annotations(findings).items() if scores.shape[1] else ()
+    outside = annotation_columns(findings).items() if scores.shape[1] else ()
     return {name: relate(scores, column) for name, column in outside if name not in encoded}
 
 

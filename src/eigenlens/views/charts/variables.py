@@ -84,7 +84,7 @@ def bars_chart(
     weights = model.components[list(components)].astype(np.float64)
     shown = strongest(np.abs(weights).max(axis=0), top)
     places, thickness = np.arange(len(shown)), 0.78 / len(components)
-    title = f"Loadings{_subset(len(shown), features)}"
+    title = "Loadings"
     if len(components) == 1:
         row, title = (
             weights[0, shown],
@@ -107,7 +107,9 @@ def bars_chart(
         ]
     names = wording.short_names([features[j] for j in shown], LONGEST_NAME)
     x = spanning("Loading", np.append(weights[:, shown], 0))
-    return Chart(title, x, named_axis("", names, downward=True), bars)
+    return Chart(
+        title + _subset(len(shown), features), x, named_axis("", names, downward=True), bars
+    )
 
 
 def spectrum_chart(model: Model, positions: np.ndarray, components: Sequence[int]) -> Chart:

@@ -9,6 +9,7 @@ from matplotlib import ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as TickedAxis
+from matplotlib.axis import XAxis
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PatchCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba_array
@@ -86,7 +87,7 @@ def _scale(axis: Axis) -> str:
 
 def _set_ticks(spec: Axis, axis: TickedAxis) -> None:
     if spec.names:
-        is_crowded = axis.axis_name == "x" and len(spec.names) * max(map(len, spec.names)) > 60
+        is_crowded = isinstance(axis, XAxis) and len(spec.names) * max(map(len, spec.names)) > 60
         style = {"color": colours.INK, "rotation": 90 * is_crowded, **literal(*spec.names)}
         axis.set_ticks(range(len(spec.names)), spec.names, **style)
         axis.set_tick_params(length=0)

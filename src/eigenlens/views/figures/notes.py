@@ -27,7 +27,7 @@ class NotePlacer(Artist):
         self._labels = [_annotate(ax, note) for note in notes]
 
     def draw(self, renderer: RendererBase) -> None:
-        to_page, point = self._ax.transData.transform, renderer.points_to_pixels(1.0)
+        to_page, point = self._ax.transData.transform, self._ax.figure.dpi / 72
         obstacles, frame, rule = to_page(self._obstacles), self._ax.bbox, PLACEMENT
         room = rule.most_area * frame.width * frame.height
         taken: list[tuple[np.ndarray, np.ndarray]] = []

@@ -154,7 +154,7 @@ def variable_data(findings: Findings, shown: np.ndarray, room: int) -> Record | 
 
 
 def _annotation_colourings(findings: Findings) -> list[colours.Colouring]:
-    columns = islice(overview.annotations(findings).items(), MOST_COLOURINGS)
+    columns = islice(overview.annotation_columns(findings).items(), MOST_COLOURINGS)
     return [overview.colouring_of(findings, name, column) for name, column in columns]
 
 

@@ -63,6 +63,10 @@ def paragraphs(
         drivers.append(
             Markup("{}<b>PC{}</b> ({}) {}.{}").format(inset, i + 1, share, meaning, related)
         )
+    if drivers and not findings.full_model.centered:
+        drivers.append(
+            "Variances and correlations on this page are about zero, not about the mean."
+        )
     found = {
         "How many components": [f"{spelt(findings.reason, 'page')} {_variance_needed(findings)}"],
         "How well they predict": _prediction(findings),
@@ -180,7 +184,7 @@ def _annotation(findings: Findings, relations: Mapping[str, Relation], i: int) -
     if (correlations := relations[name].correlations) is not None:
         correlation = wording.signed(correlations[i])
         return Markup(" Its correlation with {} is {}.").format(_term(name), correlation)
-    classes, codes = encode_classes(overview.annotations(findings)[name])
+    classes, codes = encode_classes(overview.annotation_columns(findings)[name])
     means = np.bincount(codes + 1, weights=findings.scores[:, i])[1:] / np.bincount(codes + 1)[1:]
     return Markup(" {} explains {} of it, with {} lowest and {} highest on average.").format(
         _term(name),

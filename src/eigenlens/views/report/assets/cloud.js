@@ -74,7 +74,8 @@ export class Cloud {
   }
 
   paint(layer, points) {
-    const least = points.rows.length > look.most_shapes ? 1 : 2;
+    // Few points are large enough to show it when they snap to whole pixels.
+    const least = this.points.rows.length > look.most_shapes ? 1 : 2;
     const scale = isPrinting() ? SAVED_SCALE : Math.max(devicePixelRatio, least);
     paintPoints(this.canvases[layer], this.frame, scale, points);
   }
