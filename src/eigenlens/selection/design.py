@@ -119,7 +119,8 @@ class Design:
         if count < 2:
             remedy = f", or {option('groups', 'none')}" * (self.groups is not None)
             raise UnusableLabelError(
-                f"Too little to cross-validate, since {cause}. Give more {unit}s or another label{remedy}."
+                f"Too little to cross-validate, since {cause}. "
+                f"Give more {unit}s or another label{remedy}."
             )
         if count < asked:
             text = f"The sweep used {count} folds in place of {asked}, since {cause}."
