@@ -1,3 +1,4 @@
+import errno
 import gzip
 import os
 import shlex
@@ -20,6 +21,16 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except OSError as error:
+        if (error.errno, error.filename) == (errno.ENOEXEC, sys.executable):
+            pytest.skip("an emulated Python cannot start another")
+        raise
 
 
 @pytest.fixture(scope="session", autouse=True)
