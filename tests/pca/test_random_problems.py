@@ -10,7 +10,7 @@ from eigenlens import PCA
 @pytest.mark.parametrize("seed", [*range(30), 158, 258, 259, 574, 826])
 def test_through_the_compiled_kernels(force, monkeypatch, seed):
     """Inputs this small would otherwise be left to BLAS."""
-    monkeypatch.setattr("eigenlens.kernels.compiler._least_saving", -1.0)
+    monkeypatch.setattr("eigenlens.kernels.compiler.load_seconds", lambda what: -1.0)
     random = np.random.default_rng(seed)
     n, p = (int(size) for size in random.integers(40, 700, 2))
     deviations = np.arange(1, min(n - 1, p) + 1) ** -random.uniform(0, 2)

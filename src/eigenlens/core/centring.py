@@ -18,6 +18,15 @@ class Centring:
     """The working matrix is `sqrt(weight) * (x - origin - offset) * factor`.
 
     `origin` is all zero where the means are so small that they can come off after a product.
+
+    `rounding` follows the model fl(x) = x(1 + d), with independent |d| <= eps/2, under which
+    errors add in squares. It has three terms, each with a margin:
+
+    - The stored values, mean included, are off by eps/2 each. An n x p matrix of such errors has
+      a norm about 1 + sqrt(p/n) times that of one column (the Bai-Yin law).
+    - A score is a sum of p products in float64, so its squared error is about p eps² times the
+      squares that were multiplied.
+    - The mean's own error is repeated in every row.
     """
 
     origin: np.ndarray
@@ -69,6 +78,10 @@ class Centring:
     @property
     def rescales(self) -> bool:
         return bool(((self.factor != 1) & (self.factor != 0)).any())
+
+    def is_graded(self, rank: int) -> bool:
+        """Whether fewer than `rank` columns hold all but a millionth of the sum of squares."""
+        return bool(np.sort(self.squares)[::-1][rank - 1 :].sum() < 1e-6 * self.squares.sum())
 
     def rounding_along(self, axes: np.ndarray) -> np.ndarray:
         """The sum of squares that rounding alone could give each axis (one per row)."""

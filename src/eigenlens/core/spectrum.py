@@ -22,6 +22,7 @@ class Spectrum:
     axes: np.ndarray  # (m, p)
     total: float
     complete: bool  # whether every other component is null
+    unseen: float = 0.0  # the sum of squares of the other components
 
     @classmethod
     def settle(
@@ -37,13 +38,19 @@ class Spectrum:
             finest = centring.rounding[centring.factor > 0].min()
             complete |= len(order) < len(squares) and bool(squares.min() <= 1e4 * finest)
             squares, axes = squares[order], axes[order]
-        total = squares.sum() if complete else centring.squares.sum()
-        return cls(squares, axes, float(total), complete)
+        if complete:
+            return cls(squares, axes, float(squares.sum()), complete)
+        total = float(centring.squares.sum())
+        unseen = total - squares.sum()
+        if unseen < 1e-12 * total and centring.is_graded(len(squares) + 1):
+            # Column by column, since the rounding of a huge one would drown all the others.
+            left = centring.squares - np.einsum("i,ij,ij->j", squares, axes, axes)
+            unseen = left[np.abs(left) > 1e-8 * centring.squares].sum()
+        return cls(squares, axes, total, complete, max(float(unseen), 0.0))
 
     def residual(self, k: int) -> float:
         """The sum of squares past the first k components."""
-        unseen = 0.0 if self.complete else max(self.total - self.squares.sum(), 0.0)
-        return float(self.squares[k:].sum() + unseen)
+        return float(self.squares[k:].sum() + self.unseen)
 
     def leading(self, k: int, live: np.ndarray, is_float32: bool) -> tuple[np.ndarray, np.ndarray]:
         """k sums of squares and signed orthonormal axes, made up with null ones where needed."""

@@ -56,7 +56,7 @@ def choose_solvers(source: Source, k: int | None, hint: str, scale: bool) -> lis
         "Ask for fewer components." if source.rereadable else "Fit data that can be read again.",
     )
     if hint == "full" and isinstance(source, DenseSource):
-        return [QR]
+        return [QR, square]
     if hint == "covariance_eigh" and fits(48.0 * p**2):
         return [COVARIANCE]
     if not isinstance(source, Resident):

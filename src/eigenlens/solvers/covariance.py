@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from eigenlens.core.arrays import namespace, to_device_of
+from eigenlens.core.arrays import Matrix, namespace, to_device_of
 from eigenlens.core.moments import rescaled
 from eigenlens.solvers.problem import ColumnSide, Problem, Solve
 from eigenlens.solvers.square import Square, solve_square
@@ -20,9 +20,9 @@ def covariance(problem: Problem) -> Solve:
         matrix = live_part(matrix, side.live)
     if (factors != 1).any():
         matrix = rescaled(matrix, factors)
-    return partial(solve_square, Square(matrix, problem.open_ended), side)
+    return partial(solve_square, Square(matrix, problem), side)
 
 
-def live_part(matrix: np.ndarray, live: np.ndarray) -> np.ndarray:
+def live_part(matrix: Matrix, live: np.ndarray) -> Matrix:
     xp, index = namespace(matrix), to_device_of(matrix, live)
     return xp.take(xp.take(matrix, index, axis=0), index, axis=1)

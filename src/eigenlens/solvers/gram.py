@@ -10,5 +10,5 @@ from eigenlens.solvers.square import Square, solve_square
 
 def gram(problem: Problem) -> Solve:
     side = RowSide(problem)
-    square = Square(side.source.row_gram(problem.centring), problem.open_ended)
+    square = Square(side.source.row_gram(problem.centring), problem)
     return partial(solve_square, square, side)

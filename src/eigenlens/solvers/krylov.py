@@ -17,6 +17,7 @@ from eigenlens.kernels.threads import (
     serial_blas,
     shares,
 )
+from eigenlens.solvers.witness import Witness
 
 Apply = Callable[[np.ndarray], np.ndarray]
 Pairs = tuple[np.ndarray, np.ndarray]  # descending values, and vectors as columns
@@ -52,26 +53,37 @@ def lanczos(
     angle: float,
     block: int,
     cost: float,
+    seed: int,
     budget: float = np.inf,
     deflated: float = 0.0,
 ) -> Pairs | None:
     """The first k pairs, each within `angle` radians by its residual.
 
-    `cost` is the flops in applying the operator to one vector. The result is None if more than
-    `budget` vectors would have to be applied. `deflated` is the largest eigenvalue that has been
-    projected out of the operator. Pairs past `count_firm` are not converged.
+    Each product is with `block` vectors, one of them the `Witness`. `cost` is the flops for one
+    vector. The result is None if more than `budget` vectors would have to be applied. `deflated`
+    is the sum of squares whose rounding is left in an operator that has had axes projected out.
+    Pairs past `count_firm` are not converged.
     """
+    random = np.random.default_rng(seed)
     while True:
         if size <= basis_size(k, block) + block:
             values, vectors = all_eigenpairs(apply(np.eye(size)))
             return values[:k], vectors[:, :k]
         excess = partial(_excess, k, angle, deflated)
+        witness = Witness(size)
         with serial_blas():  # its idle threads would spin against ours
-            pairs = _iterate(apply, size, k, excess, block, cost, budget)
+            pairs = _iterate(apply, witness, random, k, excess, block - 1, cost, budget)
+            if pairs is None:
+                return None
+            firm = count_firm(pairs[0], deflated)
+            values, vectors = pairs[0][:firm], pairs[1][:, :firm]
+            rounding = 1e-6 * _error_scale(values, deflated)  # enough for a float32 matrix
+            missed = witness.largest_across(values, vectors) > 1.001 * values[-1] + rounding
         # A block finds no more copies of a repeated eigenvalue than it has vectors.
-        if pairs is None or _most_copies(pairs[0]) < block:
+        copies = _most_copies(pairs[0])
+        if not missed and copies < block - 1:
             return pairs
-        block = 2 * _most_copies(pairs[0])
+        block = 2 * max(block, copies)
 
 
 def _most_copies(values: np.ndarray) -> int:
@@ -82,15 +94,15 @@ def _most_copies(values: np.ndarray) -> int:
 
 def _iterate(
     apply: Apply,
-    size: int,
+    witness: Witness,
+    random: np.random.Generator,
     k: int,
     excess: Callable[[np.ndarray, np.ndarray], float],
     block: int,
     cost: float,
     budget: float,
 ) -> Pairs | None:
-    random = np.random.default_rng(0)
-    capacity = basis_size(k, block)
+    size, capacity = len(witness.vector), basis_size(k, block + 1)
     basis = np.empty((capacity, size))  # orthonormal rows
     projected = np.zeros((capacity, capacity))
     fresh = _orthonormal(random.standard_normal((block, size)), basis[:0], random)
@@ -101,7 +113,9 @@ def _iterate(
         newest = slice(used, used + block)
         basis[newest] = fresh
         used, applied = used + block, applied + block
-        image = apply(fresh.T).T
+        image = apply(np.vstack([fresh, witness.vector]).T).T
+        witness.advance(image[-1])
+        image = image[:-1]
         overlaps = image @ basis[coupled:used].T
         projected[newest, coupled:used] = overlaps
         rest = image - overlaps @ basis[coupled:used]

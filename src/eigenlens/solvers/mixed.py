@@ -14,7 +14,7 @@ from eigenlens.core.spectrum import Spectrum
 from eigenlens.kernels.threads import check_stopped, serial_blas
 from eigenlens.solvers.covariance import live_part
 from eigenlens.solvers.krylov import Pairs, all_eigenpairs
-from eigenlens.solvers.problem import ColumnSide, Problem, Side, Solve, smaller_side
+from eigenlens.solvers.problem import ColumnSide, Problem, Side, Solve, dense_source, smaller_side
 from eigenlens.solvers.rough_errors import entry_errors, suits_float32
 from eigenlens.solvers.square import Square
 
@@ -26,15 +26,15 @@ _MOST_STEPS = 60
 def mixed(problem: Problem) -> Solve:
     side = smaller_side(problem)
     if not isinstance(side, ColumnSide):
-        matrix = side.source.row_gram(problem.centring, np.float32)
+        matrix = dense_source(problem).row_gram(problem.centring, np.float32)
     else:
-        matrix = side.source.rough_scatter(problem.centring)
+        matrix = dense_source(problem).rough_scatter(problem.centring)
         if side.size < len(matrix):
             matrix = live_part(matrix, side.live)
-    square = Square(matrix, problem.open_ended)
+    square = Square(matrix, problem)
     if square.size > 1500 and square.is_flat and not side.source.is_float32:
         # It will take many products, and float32 blurs none of its eigenvalues.
-        square = Square(matrix.astype(np.float32), problem.open_ended)
+        square = Square(matrix.astype(np.float32), problem)
     return partial(_solve, square, side)
 
 

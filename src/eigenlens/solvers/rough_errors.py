@@ -1,6 +1,14 @@
 """How far a square matrix from float32 products may be off, and what that does to its eigenpairs.
 
-Bounds here are about eight standard deviations of a rounding error.
+Write the rough matrix as C + E. Rounding makes the entries of E independent, with a size of
+sqrt(e[i] e[j]), where e is measured on the diagonal (`entry_errors`). For unit axes u and v,
+u'Ev then has the size sqrt(e(u) e(v)), with e(u) = sum(e[i] u[i]²). Perturbation theory for
+symmetric matrices (Golub and Van Loan, Matrix Computations, section 8.1) gives the rest:
+
+- an eigenvalue moves by u'Eu, plus the sum of (u'Ev)² / gap over the other axes v;
+- an axis turns toward each v by u'Ev / gap, and these turns add in squares.
+
+The bounds are statistical: about eight standard deviations of a rounding error.
 """
 
 from __future__ import annotations
@@ -9,7 +17,7 @@ import numpy as np
 
 from eigenlens.core.moments import diagonal
 from eigenlens.kernels.threads import serial_blas
-from eigenlens.solvers.krylov import Pairs
+from eigenlens.solvers.krylov import RESOLVED, Pairs
 from eigenlens.solvers.problem import ColumnSide, Side
 from eigenlens.solvers.square import Square
 
@@ -31,9 +39,9 @@ def entry_errors(square: Square, side: Side) -> np.ndarray:
 
 def suits_float32(square: Square, side: Side, pairs: Pairs, k: int, entries: np.ndarray) -> bool:
     """Whether the first k rough pairs already meet the contract for float32 data."""
-    if not isinstance(side, ColumnSide):
-        return False
     values, axes = pairs[0], pairs[1][:, :k]
+    if not isinstance(side, ColumnSide) or values[k - 1] <= RESOLVED * values[0]:
+        return False
     errors = np.einsum("i,ij,ij->j", entries, axes, axes)
     excess = _excess(square, side, values, errors)
     if 1 <= excess < 20:  # data of few values rounds far worse on the diagonal than off it

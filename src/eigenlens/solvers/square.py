@@ -7,11 +7,10 @@ its rounding error, that doubtful tail alone is measured again from the data.
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from eigenlens.core.arrays import namespace, to_device_of, to_host
+from eigenlens.core.arrays import Matrix, namespace, to_device_of, to_host
 from eigenlens.core.centring import EPSILON
 from eigenlens.core.moments import diagonal
 from eigenlens.core.spectrum import Spectrum
@@ -26,7 +25,7 @@ from eigenlens.solvers.krylov import (
     count_firm,
     lanczos,
 )
-from eigenlens.solvers.problem import Side
+from eigenlens.solvers.problem import Problem, Side
 
 _NOISE = 64 * EPSILON  # of a matrix entry, relative to its row's and column's lengths
 
@@ -49,11 +48,13 @@ def prefers_lanczos(size: int, k: int, flat: bool = False) -> bool:
 class Square:
     """A symmetric matrix, on any device, that remembers its decomposition once made in full."""
 
-    def __init__(self, matrix: Any, open_ended: bool = False) -> None:
-        self.matrix, self.size = matrix, matrix.shape[0]
+    def __init__(self, matrix: Matrix, problem: Problem) -> None:
+        self.matrix, self.size, self.problem = matrix, matrix.shape[0], problem
         self.on_host = isinstance(matrix, np.ndarray)
-        self._in_full = (open_ended and self.size <= 2500) or not (self.on_host or self.size > 6000)
-        self._all: tuple[np.ndarray, Any] | None = None
+        self._in_full = (problem.open_ended and self.size <= 2500) or not (
+            self.on_host or self.size > 6000
+        )
+        self._all: tuple[np.ndarray, Matrix] | None = None
 
     def apply(self, vectors: np.ndarray) -> np.ndarray:
         if not self.on_host:
@@ -88,6 +89,7 @@ class Square:
                 angle=angle,
                 block=block_size(k) if self.size > 1400 else 8,
                 cost=self.size**2 * (self.matrix.itemsize / 4 if self.on_host else 2),
+                seed=self.problem.seed,
                 budget=self.size,
             )
             if pairs is not None:
@@ -96,17 +98,19 @@ class Square:
             self._all = all_eigenpairs(self.matrix) if self.on_host else self._on_device()
         return self._all[0][:k], to_host(self._all[1][:, :k])
 
-    def _on_device(self) -> tuple[np.ndarray, Any]:
+    def _on_device(self) -> tuple[np.ndarray, Matrix]:
         xp = namespace(self.matrix)
         values, vectors = xp.linalg.eigh(self.matrix)
         return to_host(values)[::-1], xp.flip(vectors, axis=1)
 
 
 def solve_square(square: Square, side: Side, k: int) -> Spectrum | None:
-    """None where a few components of a large, steep matrix are cheaper to find by Lanczos."""
+    """None where Lanczos must find the components, or finds them more cheaply."""
     values, vectors = square.leading(k)
     if values[-1] > RESOLVED * values[0]:
         return side.spectrum(values, vectors, complete=False)
+    if side.blurs(values, k):
+        return None
     firm = count_firm(values)
     rereadable = side.source.rereadable
     if rereadable and values[firm] < 1e-12 * values[0]:
@@ -133,6 +137,8 @@ def solve_square(square: Square, side: Side, k: int) -> Spectrum | None:
         floor = 1000 * _NOISE * exposure
     real = np.flatnonzero(values > floor)
     real = real[np.argsort(-values[real], kind="stable")]
+    if side.blurs(values[real], k):
+        return None
     return side.spectrum(values[real[:k]], vectors[:, real[:k]], complete=len(real) <= k)
 
 
@@ -161,7 +167,13 @@ def _tail_matrix(
 def _sharpen(
     apply: Apply, values: np.ndarray, vectors: np.ndarray, firm: int, rounding: np.ndarray
 ) -> None:
-    """Decompose the pairs past `firm` again, in place, each round seven digits further down."""
+    """Decompose the pairs past `firm` again, in place, each round seven digits further down.
+
+    In the basis (head, tail) the operator is [[D, B], [B', T]], with D diagonal and B the error of
+    the last decomposition. For eigenvalues far below D, block elimination leaves the Schur
+    complement T - B' inv(D) B, with the vectors tail - head inv(D) B. That small matrix is formed
+    from new products, so its rounding is relative to its own largest eigenvalue, not to D.
+    """
     while firm < len(values):
         head, tail = vectors[:, :firm], vectors[:, firm:].copy()
         matrix, leak = _tail_matrix(apply(tail), values[:firm], head, tail)

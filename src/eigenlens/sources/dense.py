@@ -134,9 +134,7 @@ class DenseSource(Resident):
         result = np.empty((self.n_features, vectors.shape[1]), order="C" if few else "F")
 
         as_it_is = is_ready(self.values, np.float64) and not centring.origin.any()
-        if (
-            as_it_is and centring.offset.any()
-        ):  # centring the vectors does what centring the columns would
+        if as_it_is and centring.offset.any():  # centring the vectors centres the columns too
             weights = np.ones(self.n_rows) if self.weights is None else self.weights
             vectors = vectors - np.outer(weights / weights.sum(), vectors.sum(axis=0))
 
