@@ -16,6 +16,7 @@ from eigenlens.core.moments import diagonal
 from eigenlens.core.spectrum import Spectrum
 from eigenlens.kernels.products import choose_product
 from eigenlens.kernels.threads import parallel_map, shares
+from eigenlens.solvers.costs import prefers_lanczos
 from eigenlens.solvers.krylov import (
     RESOLVED,
     Apply,
@@ -28,21 +29,6 @@ from eigenlens.solvers.krylov import (
 from eigenlens.solvers.problem import Problem, Side
 
 _NOISE = 64 * EPSILON  # of a matrix entry, relative to its row's and column's lengths
-
-
-def lanczos_steps(k: int, flat: bool) -> int:
-    """About how many vectors Lanczos multiplies, on a flat spectrum or on one that falls."""
-    return 12 * k + 300 if flat else 4 * k + 100
-
-
-def decomposition_costs(size: int, k: int, flat: bool) -> tuple[float, float]:
-    """Of k pairs by Lanczos, and of all by LAPACK, in float64 BLAS flops, fitted to timings."""
-    return lanczos_steps(k, flat) * (3.0 * size**2 + 25 * size * k + 4e6), 9.0 * size**3
-
-
-def prefers_lanczos(size: int, k: int, flat: bool = False) -> bool:
-    partly, in_full = decomposition_costs(size, k, flat)
-    return size >= 6 * k and partly < in_full
 
 
 class Square:
