@@ -1,5 +1,7 @@
 """Runs on array-api-strict everywhere, and on PyTorch and CuPy where they are installed."""
 
+import pickle
+
 import numpy as np
 import pytest
 from reference import assert_contract, cloud
@@ -65,3 +67,32 @@ def test_a_bad_value_is_named(put):
     X[17, 2] = np.nan
     with pytest.raises(InputError, match="row 17, column 2"):
         PCA().fit(put(X))
+
+
+def test_a_pickle_holds_nothing_of_the_device(put):
+    X = cloud(50, 4, [4, 3, 2, 1])
+    for pca in (PCA(2).fit(put(X)), PCA(2).partial_fit(put(X))):
+        del pca._fit.library  # its name, as text
+        assert type(put(X)).__module__.encode() not in pickle.dumps(pca)
+        assert_contract(pickle.loads(pickle.dumps(pca)), X)
+
+
+def test_a_device_without_float64_leaves_the_work_to_the_host():
+    xp = pytest.importorskip("array_api_strict", "2.6")
+    X = (cloud(200, 5, [100, 10, 1, 0.1, 0.01]) + 30).astype("f4")
+    assert_contract(PCA().fit(xp.asarray(X, device=xp.Device("no_float64"))), X)
+
+
+def test_awkward_tensors():
+    torch = pytest.importorskip("torch")
+    given = torch.asarray(cloud(80, 5, [5, 4, 3, 2, 1])).to(torch.bfloat16)
+    X, weights = given.double().numpy(), torch.full((80,), 2, dtype=torch.bfloat16)
+    dense = given.double()
+    for tensor in (given, dense.clone().requires_grad_(), dense.to_sparse(), dense.to_sparse_csr()):
+        pca = PCA(5).fit(tensor, sample_weight=weights)
+        assert_contract(PCA.from_model(pca.model_), np.repeat(X, 2, axis=0))
+        restored = pca.inverse_transform(pca.transform(tensor))
+        np.testing.assert_allclose(to_host(restored), X, atol=1e-9)
+    given[3, 1] = X[3, 1] = np.nan
+    filled = [PCA(2, missing="impute").fit(data).impute(data) for data in (given, X)]
+    np.testing.assert_allclose(to_host(filled[0]), filled[1], atol=1e-6)

@@ -2,35 +2,45 @@
 
 from __future__ import annotations
 
-import os
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from eigenlens.errors import TooLargeError
+from eigenlens.kernels.forks import holding_off_forks
 
-_ALWAYS_FITS = 200e6
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_ALWAYS_FITS = 200e6  # bytes; smaller work does not even ask for the limit
+_USABLE_SHARE = 0.8
 
 
 def memory_limit() -> float:
-    """The least of the machine's memory, the container's and the process's, in bytes."""
-    limits = [float("inf")]
-    with suppress(AttributeError, ValueError):
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
-    with suppress(ImportError):
-        import resource
+    """The least of the machine's memory, its control groups' and the process's, in bytes."""
+    with holding_off_forks():
+        import psutil
 
-        limits += [
-            resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)
-        ]
+    limits = [psutil.virtual_memory().total, *cgroup_limits(Path("/"))]
+    if psutil.LINUX:
+        process = psutil.Process()
+        limits += [process.rlimit(kind)[0] for kind in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA)]
     return min(limit for limit in limits if limit > 0)
 
 
+def cgroup_limits(root: Path) -> Iterator[int]:
+    """The limit of this process's control group and of each above it, which psutil leaves out."""
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if controllers and "memory" not in controllers.split(","):
+                continue
+            file = "memory.limit_in_bytes" if controllers else "memory.max"  # version 1 or 2
+            group = PurePosixPath(name.lstrip("/"))
+            for level in (group, *group.parents):
+                with suppress(OSError, ValueError):  # not mounted here, or "max"
+                    yield int((root / "sys/fs/cgroup" / controllers / level / file).read_text())
+
+
 def fits(size: float) -> bool:
-    return size < _ALWAYS_FITS or size < 0.8 * memory_limit()
+    return size < _ALWAYS_FITS or size < _USABLE_SHARE * memory_limit()
 
 
 def require_memory(size: float, what: str, advice: str) -> None:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from eigenlens.core.arrays import namespace, to_device_of, to_host
+from eigenlens.core.arrays import Matrix, namespace, to_device_of, to_host
 
 _PLAIN_RANGE = 1e100  # spreads within this factor of 1 can be squared and summed as they are
 
@@ -25,7 +24,7 @@ class Moments:
     origin: np.ndarray
     offset: np.ndarray
     unit: np.ndarray
-    scatter: Any
+    scatter: Matrix
 
     @classmethod
     def from_products(
@@ -35,7 +34,7 @@ class Moments:
         origin: np.ndarray,
         unit: np.ndarray,
         sums: np.ndarray,
-        products: Any,
+        products: Matrix,
     ) -> Moments:
         """From sums and products about an origin near the mean. Takes over `products`."""
         _add_square(products, sums / weight**0.5, -1.0)
@@ -82,7 +81,7 @@ class Moments:
         offset -= origin - heavy.origin
         return Moments(self.rows + other.rows, weight, origin, offset, unit, scatter)
 
-    def _scatter_in(self, unit: np.ndarray) -> Any:
+    def _scatter_in(self, unit: np.ndarray) -> Matrix:
         if (unit == self.unit).all():
             return self.scatter
         return rescaled(self.scatter, np.where(self.squares > 0, self.unit, 0.0) / unit)
@@ -94,14 +93,14 @@ def unit_for(spread: np.ndarray) -> np.ndarray:
     return np.ldexp(1.0, np.where(extreme, np.frexp(spread)[1].clip(-1000, 1000), 0))
 
 
-def diagonal(scatter: Any) -> np.ndarray:
+def diagonal(scatter: Matrix) -> np.ndarray:
     if scatter.ndim == 2:
         xp = namespace(scatter)
         scatter = scatter.diagonal() if xp is np else xp.linalg.diagonal(scatter)
     return np.maximum(to_host(scatter), 0.0)
 
 
-def rescaled(scatter: Any, factors: np.ndarray) -> Any:
+def rescaled(scatter: Matrix, factors: np.ndarray) -> Matrix:
     """The scatter of columns that have been multiplied by `factors`."""
     across = to_device_of(scatter, factors)
     result = scatter * across
@@ -109,7 +108,7 @@ def rescaled(scatter: Any, factors: np.ndarray) -> Any:
     return result
 
 
-def _add_square(scatter: Any, vector: np.ndarray, sign: float) -> None:
+def _add_square(scatter: Matrix, vector: np.ndarray, sign: float) -> None:
     left, right = to_device_of(scatter, sign * vector), to_device_of(scatter, vector)
     if scatter.ndim == 1:
         scatter += left * right

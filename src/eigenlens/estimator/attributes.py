@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from eigenlens.core.arrays import to_device_of, to_host
+from eigenlens.core.arrays import Matrix, to_device_of, to_host
 from eigenlens.core.model import Model
 from eigenlens.core.moments import Moments
 from eigenlens.fitting import Settings
@@ -24,11 +23,13 @@ class Fit:
         self,
         n_features: int,
         names: tuple[str, ...] | None,
-        like: Any = None,
+        template: Matrix | None = None,
         on_pandas: bool = False,
     ) -> None:
         self.n_features, self.names, self.on_pandas = n_features, names, on_pandas
-        self.like = like  # an empty array of the input's library and device; None for NumPy
+        self.template = template  # an empty array on the input's device; None for NumPy
+        self.library = type(template).__module__
+        self.score_variances, self.total_variance = np.zeros(0), 1.0  # for TruncatedSVD
         self.batches: tuple[Accumulator, Settings] | None = None
         self.moments: Moments | None = None  # lets partial_fit go on from fit
         self.origin: Fitted | None = None  # of a model that was loaded, or came from a Study
@@ -38,12 +39,14 @@ class Fit:
         assert self.batches is not None
         return self.batches[0].model(self.batches[1])
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "moments": None}  # p x p, where the model is k x p
+    def __getstate__(self) -> dict[str, object]:
+        # The moments are p x p, where the model is k x p, and a device may not be there on loading.
+        return {**self.__dict__, "moments": None, "template": None}
 
 
 class FittedAttributes:
     _fit: Fit
+    whiten: bool
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_fit" in self.__dict__
@@ -59,7 +62,8 @@ class FittedAttributes:
     @property
     def model_(self) -> Model:
         """The fit as a plain value."""
-        return self._state.model
+        model, whiten = self._state.model, bool(self.whiten)  # which may be switched after a fit
+        return model if model.whiten == whiten else replace(model, whiten=whiten)
 
     @property
     def fitted_(self) -> Fitted:
@@ -68,44 +72,44 @@ class FittedAttributes:
         return origin.with_model(self.model_) if origin else Fitted.of_model(self.model_)
 
     @property
-    def components_(self) -> Any:
+    def components_(self) -> Matrix:
         return self._in_kind(self.model_.components)
 
     @components_.setter
-    def components_(self, value: Any) -> None:
+    def components_(self, value: Matrix) -> None:
         self._fit.model = replace(self.model_, components=to_host(value))
 
     @property
-    def mean_(self) -> Any:
+    def mean_(self) -> Matrix:
         return self._in_kind(self.model_.mean)
 
     @mean_.setter
-    def mean_(self, value: Any) -> None:
+    def mean_(self, value: Matrix) -> None:
         self._fit.model = replace(self.model_, mean=to_host(value).astype(np.float64))
 
     @property
-    def scale_(self) -> Any:
+    def scale_(self) -> Matrix:
         """What each centred column is divided by: 1 unless `scale=True`."""
         return self._in_kind(self.model_.scale)
 
     @property
-    def explained_variance_(self) -> Any:
+    def explained_variance_(self) -> Matrix:
         return self._in_kind(self.model_.variances)
 
     @property
-    def explained_variance_ratio_(self) -> Any:
+    def explained_variance_ratio_(self) -> Matrix:
         return self._in_kind(self.model_.variance_ratios)
 
     @property
-    def cumulative_variance_ratio_(self) -> Any:
+    def cumulative_variance_ratio_(self) -> Matrix:
         return self._in_kind(self.model_.cumulative_ratios)
 
     @property
-    def singular_values_(self) -> Any:
+    def singular_values_(self) -> Matrix:
         return self._in_kind(self.model_.deviations * self.model_.dof**0.5)
 
     @property
-    def noise_variance_(self) -> Any:
+    def noise_variance_(self) -> Matrix:
         return self._in_kind(np.asarray(self.model_.noise_deviation) ** 2)[()]
 
     @property
@@ -141,8 +145,8 @@ class FittedAttributes:
     def _fitted_on_pandas(self) -> bool:
         return self._state.on_pandas
 
-    def _in_kind(self, array: np.ndarray) -> Any:
+    def _in_kind(self, array: np.ndarray) -> Matrix:
         """In the precision, library and device of the data that was fitted."""
         with np.errstate(over="ignore", under="ignore"):
             array = np.asarray(array, self.model_.components.dtype)
-        return array if self._fit.like is None else to_device_of(self._fit.like, array)
+        return array if self._fit.template is None else to_device_of(self._fit.template, array)

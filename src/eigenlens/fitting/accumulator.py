@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from eigenlens.core.arrays import to_host
 from eigenlens.core.memory import require_memory
 from eigenlens.core.model import Model
 from eigenlens.core.moments import Moments, unit_for
@@ -23,6 +24,14 @@ from eigenlens.sources.partitioned import Partitions, Parts, merge_present
 _HELD_BYTES = 24e6
 
 
+class _Held(NamedTuple):
+    """A chain of batches, so that adding one copies none of the others."""
+
+    earlier: _Held | None
+    values: np.ndarray
+    weights: np.ndarray | None
+
+
 @dataclass(frozen=True, eq=False)
 class Accumulator:
     """Small batches are held until together they pay for a p x p update.
@@ -33,7 +42,7 @@ class Accumulator:
     n_features: int
     is_float32: bool
     moments: Moments | None = None
-    held: Any = None  # a chain of (earlier, values, weights), so that adding copies nothing
+    held: _Held | None = None
     held_bytes: int = 0
 
     @classmethod
@@ -49,7 +58,7 @@ class Accumulator:
             roots = model.components * model.deviations[:, None] * (model.scale / unit)
             zero, scatter = np.zeros(model.n_features), model.dof * (roots.T @ roots)
             moments = Moments(model.n_samples, model.dof + 1, model.mean, zero, unit, scatter)
-        return cls(model.n_features, model.components.dtype == np.float32, moments)
+        return cls(model.n_features, model.components.dtype == np.float32, _on_host(moments))
 
     def add(self, batch: Source, settings: Settings) -> Accumulator:
         check_count(settings.count or 0, None, self.n_features)
@@ -73,7 +82,7 @@ class Accumulator:
         if not isinstance(batch, DenseSource) or batch.values.nbytes > room:
             return replace(self, is_float32=is_float32)._merged(batch)
         batch.check_finite()
-        held = (self.held, np.array(batch.values, order="C"), batch.weights)
+        held = _Held(self.held, np.array(batch.values, order="C"), batch.weights)
         size = self.held_bytes + batch.values.nbytes + 100_000  # also bounds the chain's length
         grown = replace(self, is_float32=is_float32, held=held, held_bytes=size)
         return grown._flushed() if size > room else grown
@@ -81,7 +90,7 @@ class Accumulator:
     def model(self, settings: Settings) -> Model:
         """The fit of all rows so far, with as many of the components asked for as they allow."""
         if self.moments is None:
-            source: Any = self._held_rows()
+            source: Source = self._held_rows()
             moments, summary = None, source.moments(full=False)
         else:
             source = Partitions(Parts(tuple), self.n_features, self.is_float32, rereadable=False)
@@ -91,11 +100,11 @@ class Accumulator:
         return fit(source, settings, moments)[0]
 
     def _held_rows(self) -> Resident:
-        batches: list[Any] = []
+        batches: list[tuple[np.ndarray, np.ndarray | None]] = []
         link = self.held
         while link is not None:
-            link, *batch = link
-            batches.insert(0, batch)
+            batches.insert(0, (link.values, link.weights))
+            link = link.earlier
         weights = None
         if any(given is not None for _, given in batches):
             weights = np.concatenate([np.ones(len(v)) if w is None else w for v, w in batches])
@@ -109,5 +118,10 @@ class Accumulator:
         return replace(self, held=None, held_bytes=0)._merged(self._held_rows())
 
     def _merged(self, batch: Source) -> Accumulator:
-        moments = merge_present(Moments.merge, self.moments, batch.moments(full=True))
+        moments = merge_present(Moments.merge, self.moments, _on_host(batch.moments(full=True)))
         return replace(self, moments=moments)
+
+
+def _on_host(moments: Moments | None) -> Moments | None:
+    """So that batches from any device merge, and a pickle loads on any machine."""
+    return moments and replace(moments, scatter=to_host(moments.scatter))

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from eigenlens.core.arrays import Matrix
+from eigenlens.kernels.forks import holding_off_forks
 from eigenlens.sources.base import Place, Resident
 from eigenlens.sources.dense import DenseSource
+from eigenlens.sources.device import DeviceSource
 
 
-def is_sparse(values: Any) -> bool:
+def is_sparse(values: Matrix) -> bool:
     sparse = sys.modules.get("scipy.sparse")
     return sparse is not None and sparse.issparse(values)
 
 
 def resident(
-    values: Any,
+    values: Matrix,
     weights: np.ndarray | None = None,
     names: Sequence[str] | None = None,
     first_row: int = 0,
@@ -29,9 +31,8 @@ def resident(
     if isinstance(values, np.ndarray):
         return DenseSource(values, weights, place)
     if is_sparse(values):
-        from eigenlens.sources.sparse import SparseSource
+        with holding_off_forks():
+            from eigenlens.sources.sparse import SparseSource
 
         return SparseSource(values, weights, place)
-    from eigenlens.sources.device import DeviceSource
-
     return DeviceSource(values, weights, place)

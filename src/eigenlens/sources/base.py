@@ -5,10 +5,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
+from eigenlens.core.arrays import Matrix
 from eigenlens.core.centring import Centring
 from eigenlens.core.moments import Moments, diagonal, unit_for
 from eigenlens.errors import InputError
@@ -67,14 +68,14 @@ class Resident(Source):
     stored: int  # entries that a pass reads
     shifts_all_alike = True  # whether moving every column's origin costs no more than moving one
 
-    def __init__(self, values: Any, weights: np.ndarray | None, place: Place) -> None:
+    def __init__(self, values: Matrix, weights: np.ndarray | None, place: Place) -> None:
         self.values, self.weights, self.place = values, weights, place
         self.n_rows, self.n_features = values.shape
         self.roots = None if weights is None else np.sqrt(weights)
         self.stored = self.n_rows * self.n_features
 
     @abstractmethod
-    def take(self, rows: np.ndarray) -> Any:
+    def take(self, rows: np.ndarray) -> Matrix:
         """Those rows of `values`, in kind."""
 
     @abstractmethod
@@ -90,11 +91,11 @@ class Resident(Source):
         """`A.T @ vectors`."""
 
     @abstractmethod
-    def row_gram(self, centring: Centring) -> Any:
+    def row_gram(self, centring: Centring) -> Matrix:
         """`A @ A.T`."""
 
     @abstractmethod
-    def project(self, origin: np.ndarray, offset: np.ndarray, matrix: np.ndarray) -> Any:
+    def project(self, origin: np.ndarray, offset: np.ndarray, matrix: np.ndarray) -> Matrix:
         """`(values - origin - offset) @ matrix` in the dtype of `matrix`, refusing bad values."""
 
     @abstractmethod
@@ -106,7 +107,9 @@ class Resident(Source):
         """Refuse the first value that is missing or infinite."""
 
     @abstractmethod
-    def _products(self, origin: np.ndarray, unit: np.ndarray, full: bool) -> tuple[np.ndarray, Any]:
+    def _products(
+        self, origin: np.ndarray, unit: np.ndarray, full: bool
+    ) -> tuple[np.ndarray, Matrix]:
         """Weighted sums and products (or squares) of `(x - origin) / unit`."""
 
     @abstractmethod

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from eigenlens.core.centring import Centring
 from eigenlens.kernels.gram import Loader, block_rows, gram, gram_tile
@@ -24,7 +25,7 @@ def is_by_column(values: np.ndarray) -> bool:
     return abs(values.strides[0]) < abs(values.strides[1])
 
 
-def is_ready(values: np.ndarray, dtype: Any) -> bool:
+def is_ready(values: np.ndarray, dtype: DTypeLike) -> bool:
     """Whether BLAS can take the values as they are."""
     return values.dtype == dtype and values.itemsize in values.strides
 
@@ -36,7 +37,7 @@ def scan_rows(
     origin: np.ndarray | None,
     factor: np.ndarray | None = None,
     roots: np.ndarray | None = None,
-    dtype: Any = np.float64,
+    dtype: DTypeLike = np.float64,
 ) -> list[Result]:
     """`scan` of each thread's share of the rows, given in blocks as by `row_loader`."""
     n_rows, width = values.shape
@@ -57,7 +58,7 @@ def scatter(
     origin: np.ndarray,
     factor: np.ndarray | None,
     roots: np.ndarray | None,
-    dtype: Any = np.float64,
+    dtype: DTypeLike = np.float64,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weighted column sums and the Gram matrix of the blocks that `row_loader` gives."""
     n_rows, width = values.shape
@@ -74,7 +75,7 @@ def row_loader(
     origin: np.ndarray | None,
     factor: np.ndarray | None,
     roots: np.ndarray | None,
-    dtype: Any = np.float64,
+    dtype: DTypeLike = np.float64,
 ) -> Loader:
     """Gives blocks of `roots * (x - origin) * factor`, as views where nothing is to be done."""
     n_rows, width = values.shape
@@ -103,7 +104,7 @@ def row_loader(
 
 
 def column_loader(
-    values: np.ndarray, depth: int, centring: Centring, roots: np.ndarray | None, dtype: Any
+    values: np.ndarray, depth: int, centring: Centring, roots: np.ndarray | None, dtype: DTypeLike
 ) -> Loader:
     """Gives columns of the working matrix, as the rows of a block."""
     buffer = np.empty_like(values[:, :depth], np.float64)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
+from eigenlens.core.arrays import Matrix
 from eigenlens.core.centring import Centring
 from eigenlens.core.moments import Moments
 from eigenlens.kernels.byte_codes import ByteCode, byte_code
+from eigenlens.kernels.column_sums import column_sums
 from eigenlens.kernels.compiler import worth_assembling
 from eigenlens.kernels.gram import block_rows, gram, gram_tile
 from eigenlens.kernels.integer_gram import integer_gram
@@ -73,21 +75,22 @@ class DenseSource(Resident):
                 return Moments.from_products(self.n_rows, self.n_rows, origin, unit, sums, products)
         return super().moments(full)
 
-    def _products(self, origin: np.ndarray, unit: np.ndarray, full: bool) -> tuple[np.ndarray, Any]:
+    def _products(
+        self, origin: np.ndarray, unit: np.ndarray, full: bool
+    ) -> tuple[np.ndarray, Matrix]:
         factor = None if (unit == 1).all() else 1 / unit
         if full:
             return scatter(self.values, origin, factor, self.roots)
         sums, squares = np.sum(self._column_sums(origin, factor), axis=0)
         return sums, squares
 
-    def _column_sums(self, origin: np.ndarray, factor: np.ndarray | None) -> list[Any]:
+    def _column_sums(self, origin: np.ndarray, factor: np.ndarray | None) -> list[np.ndarray]:
         """Each thread's sums and squares."""
         values = self.values
         plain = factor is None and self.roots is None and values.dtype in FLOATS
         if plain and values.strides[1] == values.itemsize and worth_assembling(5e-10 * self.stored):
-            from eigenlens.kernels.column_sums import column_sums
 
-            def read(blocks: Blocks) -> Any:
+            def read(blocks: Blocks) -> Matrix:
                 return sum(column_sums(block, origin) for _, block in blocks)
 
             return scan_rows(values, read, 64, None, dtype=values.dtype)
@@ -238,7 +241,7 @@ class DenseSource(Resident):
         scan_rows(self.values, fill, 4, mean, None if (factor == 1).all() else factor)
         return norms
 
-    def _product(self, width: int, dtype: Any, may_skip: bool = False) -> AddProduct:
+    def _product(self, width: int, dtype: DTypeLike, may_skip: bool = False) -> AddProduct:
         zeros = 0.0
         if may_skip and self.stored > LEAST_CELLS_PER_THREAD:
             zeros = float(np.mean(self.values[:: self.n_rows // 16 + 1, ::7] == 0))

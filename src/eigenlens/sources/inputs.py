@@ -3,35 +3,50 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from eigenlens.core.arrays import namespace, to_host
+from eigenlens.core.arrays import (
+    Data,
+    Matrix,
+    has_float64,
+    is_device_array,
+    is_sparse_tensor,
+    namespace,
+    on_host,
+)
+from eigenlens.core.names import distinct
 from eigenlens.core.schema import match_columns
 from eigenlens.errors import InputError
+from eigenlens.kernels.forks import holding_off_forks
 from eigenlens.sources import is_sparse
 
 
-def is_dask(data: Any) -> bool:
+def is_dask(data: Data) -> bool:
     return hasattr(data, "__dask_graph__") and hasattr(data, "to_delayed")
 
 
-def is_pandas(data: Any) -> bool:
+def is_pandas(data: Data) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(data, pandas.DataFrame)
 
 
-def column_labels(data: Any) -> list[Any] | None:
+def is_anndata(data: Data) -> bool:
+    return hasattr(type(data), "obs_names") and hasattr(type(data), "var_names")
+
+
+def column_labels(data: Data) -> list[Hashable] | None:
     """A frame's column labels as they are, or None for anything else."""
+    if is_anndata(data):
+        return list(distinct(list(map(str, data.var_names))))  # gene symbols often repeat
     labels = getattr(data, "column_names", None) or getattr(data, "columns", None)
     if labels is None:
         return None
     return labels.tolist() if hasattr(labels, "tolist") else list(labels)
 
 
-def column_names(data: Any) -> tuple[str, ...] | None:
+def column_names(data: Data) -> tuple[str, ...] | None:
     """None also for the 0, 1, 2, ... that pandas gives to columns with no name."""
     labels = column_labels(data)
     if labels is None or labels == list(range(len(labels))):
@@ -43,7 +58,7 @@ def column_names(data: Any) -> tuple[str, ...] | None:
     return names
 
 
-def select_columns(frame: Any, names: Sequence[str]) -> Any:
+def select_columns(frame: Data, names: Sequence[str]) -> Data:
     """The frame's columns of these names, in this order."""
     labels = column_labels(frame) or []
     found = match_columns(names, list(map(str, labels)))
@@ -54,26 +69,32 @@ def select_columns(frame: Any, names: Sequence[str]) -> Any:
             "The feature names should match those that were passed during fit. "
             f"X lacks {', '.join(map(repr, absent[:5]))}{more}. Add or rename those columns."
         )
+    if is_anndata(frame):
+        return frame[:, [found[name] for name in names]]
     chosen = [labels[found[name]] for name in names]
     return frame[chosen] if is_pandas(frame) or is_dask(frame) else frame.select(chosen)
 
 
-def as_matrix(data: Any) -> Any:
+def as_matrix(data: Data) -> Matrix:
     """A 2-D real NumPy, SciPy sparse or Array API array, with NaN for each missing value."""
     if type(data) is np.ndarray or is_sparse(data):
         matrix = data
+    elif is_anndata(data):
+        if (cells := (data.to_memory() if data.isbacked else data).X) is None:
+            raise InputError("This AnnData object has no X. Pass one of its layers.")
+        return as_matrix(cells)
     elif column_labels(data) is not None:
         matrix = _frame_values(data)
     elif isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
         matrix = np.ma.filled(data.astype("f4" if data.dtype == np.float32 else "f8"), np.nan)
-    elif _is_foreign_array(data):
-        xp = namespace(data)
-        # A device without float64 cannot meet the accuracy contract, so the host does the work.
-        has_double = "mps" not in str(getattr(data, "device", ""))
+    elif is_device_array(data):
         _check_shape(data)
-        if xp.isdtype(data.dtype, "complex floating"):
+        if namespace(data).isdtype(data.dtype, "complex floating"):
             raise InputError("Complex data not supported. Pass real numbers.")
-        return data if has_double else to_host(data)
+        # Without float64 a device cannot meet the accuracy contract, so the host does the work.
+        if is_sparse_tensor(data) or not has_float64(data):
+            return on_host(data)
+        return data.detach() if hasattr(data, "detach") else data
     else:
         try:
             matrix = np.asarray(data)
@@ -91,10 +112,10 @@ def as_matrix(data: Any) -> Any:
     return matrix
 
 
-def as_weights(weights: Any, n_rows: int) -> np.ndarray | None:
+def as_weights(weights: Data, n_rows: int) -> np.ndarray | None:
     if weights is None:
         return None
-    given = np.array(to_host(weights) if _is_foreign_array(weights) else weights, np.float64)
+    given = np.array(on_host(weights), np.float64)
     if given.ndim == 0:
         given = np.full(n_rows, given)
     if given.shape != (n_rows,):
@@ -109,15 +130,7 @@ def as_weights(weights: Any, n_rows: int) -> np.ndarray | None:
     return given
 
 
-def _is_foreign_array(data: Any) -> bool:
-    return (
-        hasattr(data, "__dlpack__")
-        and hasattr(data, "device")
-        and not isinstance(data, np.ndarray | np.generic)
-    )
-
-
-def _check_shape(matrix: Any) -> None:
+def _check_shape(matrix: Matrix) -> None:
     shape = tuple(matrix.shape)
     if len(shape) != 2:
         raise InputError(
@@ -126,7 +139,7 @@ def _check_shape(matrix: Any) -> None:
         )
 
 
-def _frame_values(frame: Any) -> np.ndarray:
+def _frame_values(frame: Data) -> np.ndarray:
     if is_pandas(frame):
         kinds = set(frame.dtypes)
         if all(isinstance(kind, np.dtype) and kind.kind in "fiu" for kind in kinds):
@@ -134,8 +147,12 @@ def _frame_values(frame: Any) -> np.ndarray:
         if all(kind.kind in "fiub" for kind in kinds):
             return np.asarray(frame.to_numpy(np.float64, na_value=np.nan))
         return _parsed(frame.to_numpy(object, na_value=None), frame.columns)
-    import narwhals
+    with holding_off_forks():
+        import narwhals
 
+    arrow = sys.modules.get("pyarrow")
+    if arrow is not None and isinstance(frame, arrow.RecordBatch):
+        frame = arrow.table(frame)
     table = narwhals.from_native(frame)
     if isinstance(table, narwhals.LazyFrame):
         table = table.collect()
@@ -152,7 +169,7 @@ def _frame_values(frame: Any) -> np.ndarray:
     return values.astype(np.float64) if widened else values
 
 
-def _parsed(cells: np.ndarray, columns: Sequence[Any]) -> np.ndarray:
+def _parsed(cells: np.ndarray, columns: Sequence[Hashable]) -> np.ndarray:
     try:
         return cells.astype(np.float64)
     except (ValueError, TypeError) as error:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from eigenlens.core.arrays import to_host
+from eigenlens.core.arrays import Matrix, to_host
 from eigenlens.core.memory import require_memory
 from eigenlens.core.model import Model
 from eigenlens.sources.scoring import squared_distances, transform
@@ -33,7 +32,7 @@ def _matrix(model: Model, along: np.ndarray, across: float, units: np.ndarray) -
     return matrix.astype(model.components.dtype, copy=False)
 
 
-def log_likelihoods(model: Model, values: Any) -> np.ndarray:
+def log_likelihoods(model: Model, values: Matrix) -> np.ndarray:
     """Where the Gaussian is flat in some direction: its density within its span, -inf outside."""
     real = model.truncated(int(np.count_nonzero(model.deviations)))
     real = replace(real, whiten=False, components=real.components.astype(np.float64))

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from eigenlens.core.arrays import namespace, to_device_of
+from eigenlens.core.arrays import Matrix, namespace, to_device_of
 from eigenlens.core.centring import NEAR_ZERO
 from eigenlens.core.memory import require_memory
 from eigenlens.core.model import Model
@@ -17,7 +15,7 @@ from eigenlens.sources.base import Resident
 from eigenlens.sources.gaps import complete, has_gaps
 
 
-def transform(model: Model, values: Any) -> Any:
+def transform(model: Model, values: Matrix) -> Matrix:
     """The scores of a matrix (or a `Resident`) whose columns are in the model's order."""
     source = _source(model, values)
     matrix = model.components.T
@@ -60,7 +58,7 @@ def _in_data_units(model: Model) -> np.ndarray:
     return matrix * model.scale if model.rescales else matrix
 
 
-def restore(model: Model, scores: Any) -> Any:
+def restore(model: Model, scores: Matrix) -> Matrix:
     """Rows in the data's own units, from the scores of all the model's components."""
     xp = namespace(scores)
     is_float32 = scores.dtype == xp.float32 and model.components.dtype == np.float32
@@ -90,17 +88,17 @@ def restore(model: Model, scores: Any) -> Any:
     return restored
 
 
-def squared_distances(model: Model, values: Any) -> np.ndarray:
+def squared_distances(model: Model, values: Matrix) -> np.ndarray:
     """Each row's squared distance from the mean, in scaled units."""
     return _source(model, values).squared_norms(model.mean, 1 / model.scale)
 
 
-def filled(model: Model, values: Any) -> Any:
+def filled(model: Model, values: Matrix) -> Matrix:
     """`values` with each gap set to its expected value given the rest of its row."""
     return complete(model, values) if has_gaps(values) else values
 
 
-def _source(model: Model, values: Any) -> Resident:
+def _source(model: Model, values: Matrix) -> Resident:
     source = values if isinstance(values, Resident) else resident(values, None, model.feature_names)
     if model.missing == "impute" and has_gaps(source.values):
         return type(source)(complete(model, source.values), None, source.place)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 import scipy.sparse
 
+from eigenlens.core.arrays import Matrix
 from eigenlens.core.centring import Centring
 from eigenlens.kernels.sparse import Multiplier, sparse_gram
 from eigenlens.kernels.threads import parallel_map, shares, spans
@@ -23,7 +22,7 @@ class SparseSource(Resident):
 
     shifts_all_alike = False
 
-    def __init__(self, values: Any, weights: np.ndarray | None, place: Place) -> None:
+    def __init__(self, values: Matrix, weights: np.ndarray | None, place: Place) -> None:
         matrix = scipy.sparse.csr_array(values)
         self.is_float32 = matrix.dtype == np.float32
         if not matrix.has_canonical_format:
@@ -34,9 +33,9 @@ class SparseSource(Resident):
         super().__init__(matrix, weights, place)
         self.stored = matrix.nnz
         self._last_multiplier = Multiplier(matrix, _SOLVER_PASSES)
-        self._last_shifted: tuple[np.ndarray, Any] | None = None
+        self._last_shifted: tuple[np.ndarray, Matrix] | None = None
 
-    def take(self, rows: np.ndarray) -> Any:
+    def take(self, rows: np.ndarray) -> Matrix:
         return self.values[rows]
 
     def dense_rows(self, rows: np.ndarray) -> np.ndarray:
@@ -61,7 +60,9 @@ class SparseSource(Resident):
     def _row_weights(self) -> np.ndarray:
         return np.ones(self.n_rows) if self.weights is None else self.weights
 
-    def _products(self, origin: np.ndarray, unit: np.ndarray, full: bool) -> tuple[np.ndarray, Any]:
+    def _products(
+        self, origin: np.ndarray, unit: np.ndarray, full: bool
+    ) -> tuple[np.ndarray, Matrix]:
         matrix = _scaled(self._shifted(origin), self.roots, 1 / unit)
         roots = np.sqrt(self._row_weights())
         if full:
@@ -120,12 +121,12 @@ class SparseSource(Resident):
         own = _with_data(matrix, np.square(matrix.data, dtype=np.float64)).sum(axis=1)
         return np.maximum(own - 2 * (matrix @ offset) + offset @ offset, 0.0)
 
-    def _multiplier(self, matrix: Any) -> Multiplier:
+    def _multiplier(self, matrix: Matrix) -> Multiplier:
         if self._last_multiplier.matrix is not matrix:
             self._last_multiplier = Multiplier(matrix, _SOLVER_PASSES)
         return self._last_multiplier
 
-    def _split(self, origin: np.ndarray, offset: np.ndarray) -> tuple[Any, np.ndarray]:
+    def _split(self, origin: np.ndarray, offset: np.ndarray) -> tuple[Matrix, np.ndarray]:
         """The matrix with its full columns shifted, and what is left to take off every column."""
         if not origin.any():
             return self.values, offset
@@ -140,7 +141,7 @@ class SparseSource(Resident):
         matrix, late = self._last_shifted[1]
         return matrix, late + offset
 
-    def _shifted(self, origin: np.ndarray) -> Any:
+    def _shifted(self, origin: np.ndarray) -> Matrix:
         if not origin.any():
             return self.values
         ones = scipy.sparse.csr_array(np.ones((self.n_rows, 1)))
@@ -149,11 +150,11 @@ class SparseSource(Resident):
         return self.values - shift
 
 
-def _with_data(matrix: Any, data: np.ndarray) -> Any:
+def _with_data(matrix: Matrix, data: np.ndarray) -> Matrix:
     return scipy.sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def _scaled(matrix: Any, row_factors: np.ndarray | None, column_factors: np.ndarray) -> Any:
+def _scaled(matrix: Matrix, row_factors: np.ndarray | None, column_factors: np.ndarray) -> Matrix:
     if (column_factors != 1).any():
         matrix = _with_data(matrix, matrix.data * column_factors[matrix.indices])
     if row_factors is not None:
