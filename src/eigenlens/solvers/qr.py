@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from eigenlens.core.arrays import Matrix
 from eigenlens.core.centring import EPSILON
 from eigenlens.kernels.threads import interruptible
 from eigenlens.solvers.problem import ColumnSide, Problem, Solve, dense_source
@@ -18,7 +19,7 @@ def qr(problem: Problem) -> Solve:
     columns = side.live[order]
 
     def triangle(blocks: Iterable[np.ndarray]) -> np.ndarray:
-        factor = np.zeros((0, side.size))
+        factor: Matrix = np.zeros((0, side.size))
         for block in blocks:
             factor = np.vstack([factor, block])
             if len(factor) > side.size:
