@@ -191,7 +191,9 @@ def test_an_output_never_overwrites_an_input(run, tmp_path, command):
 )
 def test_small_jobs_load_nothing_heavy(wine, tmp_path, arguments, unwanted):
     command = [sys.executable, "-X", "importtime", "-m", "eigenlens", *arguments]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, check=True, timeout=120
+    )
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded and not loaded & unwanted
 

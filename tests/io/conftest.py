@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 
 from eigenlens.io import limits
@@ -15,6 +17,21 @@ def saved(tmp_path):
         return path
 
     return save
+
+
+@pytest.fixture
+def link(tmp_path):
+    """Make a symbolic link. Windows needs a privilege for that, and Wine silently makes none."""
+
+    def link(name, target):
+        path = tmp_path / name
+        with suppress(OSError):
+            path.symlink_to(target, target.is_dir())
+        if not path.is_symlink():
+            pytest.skip("this system makes no symbolic links")
+        return path
+
+    return link
 
 
 @pytest.fixture

@@ -279,6 +279,6 @@ def test_reads_what_the_csv_module_writes(tmp_path_factory, rows, separator, lin
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, delimiter=separator, lineterminator=line_end, quoting=quoting)
         writer.writerows([("id", "a", "b"), *((f"r{text}r", a, b) for text, a, b in rows)])
-    table = read(path)
+    table = read(path, missing_codes="none")  # a repeated 1e20 would be taken for one
     assert_array_equal(table.values, [row[1:] for row in rows])
     assert table.row_names.tolist() == [f"r{row[0]}r" for row in rows]

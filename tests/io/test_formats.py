@@ -48,9 +48,9 @@ def test_frames(frame):
 
 
 def test_columnar_files(frame, tmp_path):
-    path = tmp_path / "odd [name].bin"
     polars = pl.from_pandas(frame.reset_index())
     for write in (frame.to_parquet, frame.reset_index().to_feather, polars.write_ipc_stream):
+        path = tmp_path / f"odd [{write.__name__}].bin"
         write(path)
         check(read(path))
         path.write_bytes(path.read_bytes()[:200])

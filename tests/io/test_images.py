@@ -46,13 +46,10 @@ def test_image_folder(folder, saved):
     assert read(path, resize="6x5").values.shape == (5, 90)
 
 
-def test_linked_folders_are_followed_but_not_round_a_loop(folder):
+def test_linked_folders_are_followed_but_not_round_a_loop(folder, link):
     path = folder("set/cat/0.png", "set/cat/1.png", "elsewhere/0.png", "elsewhere/1.png")
-    try:
-        (path / "set/fox").symlink_to(path / "elsewhere")
-    except OSError:
-        pytest.skip("this system allows no links")
-    (path / "set/cat/loop").symlink_to(path / "set")
+    link(path / "set/fox", path / "elsewhere")
+    link(path / "set/cat/loop", path / "set")
     table = read(path / "set")
     assert_array_equal(table.values, ROWS)
     assert table.labels.tolist() == ["cat", "cat", "fox", "fox"]

@@ -10,15 +10,17 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's resource limits")
+linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's resource limits")
 
 
 def run(code, *paths):
-    done = subprocess.run([sys.executable, "-c", code, *paths], capture_output=True, text=True)
+    command = [sys.executable, "-c", code, *paths]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
     return done.stdout.splitlines()
 
 
+@linux
 def test_past_the_limits(saved, tmp_path):
     with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
         sheet = book.add_worksheet()
@@ -53,6 +55,7 @@ for path in sys.argv[1:]:
         path.unlink()
 
 
+@linux
 def test_a_disk_that_fills(saved, tmp_path):
     paths = [saved("earlier", f"x{suffix}") for suffix in (".csv", ".parquet", ".npy")]
     code = """

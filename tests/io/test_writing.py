@@ -120,7 +120,7 @@ def test_a_failure_leaves_the_earlier_output(saved, tmp_path, suffix, raised, se
     assert list(tmp_path.iterdir()) == [path]
 
 
-def test_permissions_and_links(saved, tmp_path):
+def test_permissions_and_links(saved, link, tmp_path):
     usual = saved("", "usual").stat().st_mode
     with atomic_path(tmp_path / "new" / "x") as temporary:
         temporary.write_text("1")
@@ -128,10 +128,10 @@ def test_permissions_and_links(saved, tmp_path):
     assert target.stat().st_mode == usual
 
     target.chmod(0o600)
-    (tmp_path / "link").symlink_to(target)
-    with atomic_path(tmp_path / "link") as temporary:
+    private = target.stat().st_mode
+    with atomic_path(link("link", target)) as temporary:
         temporary.write_text("2")
-    assert (target.read_text(), target.stat().st_mode & 0o777) == ("2", 0o600)
+    assert (target.read_text(), target.stat().st_mode) == ("2", private)
 
 
 def test_a_place_that_cannot_be_written(saved, tmp_path):
@@ -158,11 +158,10 @@ def test_atomic_folder(saved, tmp_path):
 
 def test_an_output_is_never_an_input(saved, tmp_path):
     data, matrix, genes = saved("a\n1\n"), saved("", "matrix.mtx"), saved("", "genes.tsv")
-    (tmp_path / "soft").symlink_to(data)
     os.link(data, tmp_path / "hard")
-    clashes = [(data, data), (tmp_path / "soft", data), (tmp_path / "hard", [data])]
     for output, source in [
-        *clashes,
+        (data, data),
+        (tmp_path / "hard", [data]),
         (data, tmp_path / "*.csv"),
         (genes, matrix),
         (genes, tmp_path),
@@ -170,3 +169,9 @@ def test_an_output_is_never_an_input(saved, tmp_path):
         with pytest.raises(InputError, match="would overwrite"):
             check_outputs([output], [source])
     check_outputs([genes, Path("new.csv"), "-", None], [data, None, SCORES])
+
+
+def test_an_output_is_never_a_link_to_an_input(saved, link):
+    data = saved("a\n1\n")
+    with pytest.raises(InputError, match="would overwrite"):
+        check_outputs([link("soft", data)], [data])
