@@ -66,6 +66,11 @@ def mnist(shared_data):
     )
 
 
+def words(command):
+    """As a shell splits it, but keeping the backslashes of Windows paths."""
+    return shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+
+
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     """Runs a command in this process, in an empty folder, and checks its exit code."""
@@ -76,7 +81,7 @@ def run(tmp_path, monkeypatch, capsys):
     def run(command, code=0):
         capsys.readouterr()
         with pytest.raises(SystemExit) as stop:
-            run_command(shlex.split(command))
+            run_command(words(command))
         printed = capsys.readouterr()
         assert stop.value.code == code, printed.err
         return printed
@@ -89,7 +94,7 @@ def run_process(tmp_path):
     """The same in a process of its own."""
 
     def run(command, code=0, **options):
-        arguments = [sys.executable, "-m", "eigenlens", *shlex.split(command)]
+        arguments = [sys.executable, "-m", "eigenlens", *words(command)]
         done = subprocess.run(
             arguments, cwd=tmp_path, capture_output=True, text=True, timeout=300, **options
         )

@@ -107,7 +107,7 @@ def test_kaggles_digits_get_kaggles_header(run, tmp_path):
 def test_a_sampled_sweep_says_so_everywhere(run, wine, tmp_path):
     printed = run("analyze train.csv --sweep-rows 90 --json -o out")
     assert json.loads(printed.out)["sweep"]["sampled_from"] == 178
-    for text in (printed.err, (tmp_path / "out" / "report.html").read_text()):
+    for text in (printed.err, (tmp_path / "out" / "report.html").read_text("utf-8")):
         assert "90 of 178 rows" in text
 
 
