@@ -413,3 +413,12 @@ def test_photographs_keep_their_colours_and_their_size(open_page):
     expect(page.locator("#k-error")).to_have_text("0")
     expect(page.locator("#restoration")).to_contain_text("it ends at 11, where nothing is left out")
     np.testing.assert_array_equal(picture(page, ".restored"), picture(page, "#examples img"))
+
+
+def test_a_small_group_of_a_wide_table_has_its_variable(open_page):
+    X = np.random.default_rng(0).normal(size=(12, 1000))
+    X[:6, 700] += 12
+    labels = np.array(["treated"] * 6 + ["control"] * 6, object)
+    page = open_page(render_report(findings_of(X, labels=labels)))
+    page.fill("#search", "treated")
+    assert page.locator("#contrast bdi").all_inner_texts() == ["x701"]

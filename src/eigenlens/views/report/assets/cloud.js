@@ -109,7 +109,10 @@ export class Cloud {
       const text = whole.length > LONGEST_NAME ? `…${whole.slice(-LONGEST_NAME)}` : whole;
       return { kind: "Note", x: scene.xs[row], y: scene.ys[row], text, colour: INK, bold: true };
     });
-    const others = scene.marks.filter((mark) => !names.some(({ text }) => text === mark.text));
+    // The rows' names would be lost among the classes'.
+    const others = scene.marks.filter(
+      (mark) => !names.some(({ text }) => mark.close || text === mark.text),
+    );
     const obstacles = few(points.rows, MOST_OBSTACLES).map((row) => [
       points.xs[row],
       points.ys[row],

@@ -38,10 +38,12 @@ function contrastOf(j, members) {
   const [inside, outside] = [own.sum / own.count, (all.sum - own.sum) / rest];
   const effect =
     (inside - outside) / Math.sqrt((all.squares - all.sum ** 2 / all.count) / (all.count - 1));
+  const squaredCorrelation = (effect ** 2 * own.count * rest) / all.count / (all.count - 1);
   return {
     title,
     effect,
-    z: effect * Math.sqrt((own.count * rest) / all.count),
+    // About the chance that a random group gives so large a correlation with the variable.
+    chance: Math.max(1 - squaredCorrelation, 0) ** ((all.count - 2) / 2),
     inside: centre + unit * inside,
     outside: centre + unit * outside,
     isShare: variables.indicators[j],
@@ -103,21 +105,19 @@ function showMeanSpectra(holder, contrasts) {
 function showVariables(holder, members) {
   const { names, total, positions } = variables;
   const contrasts = names.map((_, j) => contrastOf(j, members));
-  // A normal deviate passes z with a chance below exp(-z² / 2), and every variable has a try.
-  const chance = Math.sqrt(2 * Math.log(names.length / FALSE_ALARMS));
-  const clear = contrasts
-    .filter(({ z, effect }) => Math.abs(z) > chance && Math.abs(effect) > LEAST_EFFECT)
+  const ranked = contrasts
+    .filter(({ effect }) => Math.abs(effect) > LEAST_EFFECT)
     .sort((a, b) => Math.abs(b.effect) - Math.abs(a.effect));
+  const clear = ranked.filter(({ chance }) => chance < FALSE_ALARMS / names.length);
+  const listed = clear.length
+    ? clear.slice(0, MOST_CONTRASTS)
+    : ranked.slice(0, MOST_CONTRASTS / 2);
   const notes = [];
-  if (!clear.length)
-    notes.push("No variable differs from the other rows by more than chance would give.");
-  else
-    holder.append(
-      contrastTable(
-        clear.slice(0, MOST_CONTRASTS),
-        members.length > 1 ? "Mean of these" : "This row",
-      ),
-    );
+  if (listed.length)
+    holder.append(contrastTable(listed, members.length > 1 ? "Mean of these" : "This row"));
+  if (!clear.length) notes.push("No variable differs clearly from the other rows.");
+  if (!clear.length && listed.length)
+    notes.push("These are the largest gaps, and chance could give them.");
   if (clear.length > MOST_CONTRASTS)
     notes.push(`The largest ${MOST_CONTRASTS} of ${formatNumber(clear.length)} clear gaps.`);
   if (names.length < total)
