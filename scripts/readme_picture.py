@@ -31,7 +31,7 @@ def first_screen(html, chromium):
         page.set_content(html)
         page.wait_for_selector("html[data-ready]")
         box = page.locator("#map .chart").bounding_box()
-        page.mouse.move(box["x"] + 0.62 * box["width"], box["y"] + 0.78 * box["height"])
+        page.mouse.move(box["x"] + 0.82 * box["width"], box["y"] + 0.36 * box["height"])
         page.wait_for_selector("#tip canvas")
         page.wait_for_timeout(300)  # the hover picture is inflated in the background
         return Image.open(io.BytesIO(page.screenshot()))

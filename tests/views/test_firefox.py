@@ -26,7 +26,9 @@ def firefox(tmp_path):
         "browser.download.alwaysOpenPanel": False,
     }
     # Port 0 takes a free one, so that no other Firefox is disturbed.
-    browser = Marionette(bin=found, port=0, headless=True, prefs=prefs, workspace=str(tmp_path))
+    browser = Marionette(
+        bin=found, port=0, headless=True, prefs=prefs, workspace=str(tmp_path), gecko_log="-"
+    )
     browser.start_session()
     yield browser
     browser.cleanup()
