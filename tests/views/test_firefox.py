@@ -24,6 +24,9 @@ def firefox(tmp_path):
         "browser.download.folderList": 2,
         "browser.download.dir": str(tmp_path),
         "browser.download.alwaysOpenPanel": False,
+        # Firefox calls Mozilla's services as it starts, and a test must reach no host.
+        "network.dns.disabled": True,
+        "network.proxy.type": 0,
     }
     # Port 0 takes a free one, so that no other Firefox is disturbed.
     browser = Marionette(
