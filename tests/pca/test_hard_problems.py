@@ -17,16 +17,20 @@ def jacobi_svd(A):
     return singular * work[0] / work[1], (right if is_tall else left).T
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(12), 31, 61])
 def test_huge_columns_spoil_no_solver(force, seed):
     random = np.random.default_rng(seed)
     n, p = [(60, 400), (300, 40), (200, 170)][seed % 3]
     X = cloud(n, p, 0.9 ** np.arange(min(n - 1, p)), seed)
     huge = random.choice(p, random.choice([1, 1, 3, 12]), replace=False)
-    X[:, huge] *= 10 ** random.uniform(12 if len(huge) == 1 else 3, 17.5, len(huge))
+    X[:, huge] *= 10 ** random.uniform(
+        12 if len(huge) == 1 else 3, 40 if seed % 6 == 1 else 17.5, len(huge)
+    )
     if seed % 4 == 0:  # a start and an end
         X[:, huge[0] - 1] = X[:, huge[0]] * (1 + 1e-4 * random.normal(size=n))
-    X = (X + random.choice([0, 20]) * X.std(axis=0)).astype(random.choice(["f8", "f8", "f4"]))
+    X = (X + random.choice([0, 20]) * X.std(axis=0)).astype(
+        "f4" if seed % 6 == 2 or seed % 12 == 9 else "f8"
+    )
     centred = X.astype(np.longdouble) - X.mean(axis=0, dtype=np.longdouble)
     singular, axes = jacobi_svd(centred.astype(float))
     k, is_float32 = len(huge) + 4, X.dtype == np.float32

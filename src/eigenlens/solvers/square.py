@@ -29,6 +29,7 @@ from eigenlens.solvers.krylov import (
 from eigenlens.solvers.problem import Problem, Side
 
 _NOISE = 64 * EPSILON  # of a matrix entry, relative to its row's and column's lengths
+_MOST_CLEARINGS = 10  # each gains 16 digits
 
 
 class Square:
@@ -131,6 +132,8 @@ def solve_square(square: Square, side: Side, k: int) -> Spectrum | None:
 def _rest_is_null(side: Side, values: np.ndarray, head: np.ndarray) -> bool:
     """Whether random directions across the head hold nothing but rounding: one thin pass."""
     rounding = side.rounding()
+    if EPSILON**2 * rounding.max() > rounding.min():  # the head's own error would hide the rest
+        return False
     probes = np.random.default_rng(0).standard_normal((side.size, 4))
     probes *= np.sqrt(rounding.min() / rounding)[:, None]
     for _ in range(2):
@@ -162,12 +165,16 @@ def _sharpen(
     """
     while firm < len(values):
         head, tail = vectors[:, :firm], vectors[:, firm:].copy()
-        matrix, leak = _tail_matrix(apply(tail), values[:firm], head, tail)
+        for _ in range(_MOST_CLEARINGS):
+            matrix, leak = _tail_matrix(apply(tail), values[:firm], head, tail)
+            tail, head[:] = tail - head @ leak, head + tail @ leak.T
+            # Beside a huge column the leak outweighs the tail itself, and the difference cancels.
+            if (values[:firm] @ leak**2).sum() <= 1e6 * np.abs(matrix.diagonal()).sum():
+                break
         found, rotation = all_eigenpairs((matrix + matrix.T) / 2)
         order = np.argsort(-np.abs(found), kind="stable")
         found = np.abs(found[order])
-        values[firm:], vectors[:, firm:] = found, (tail - head @ leak) @ rotation[:, order]
-        head += tail @ leak.T
+        values[firm:], vectors[:, firm:] = found, tail @ rotation[:, order]
         unresolved = count_firm(found)
         floors = rounding @ vectors[:, firm + unresolved :] ** 2
         if not found[0] or (found[unresolved:] + 4 * EPSILON * found[0] <= floors).all():
