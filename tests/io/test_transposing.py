@@ -97,3 +97,55 @@ def test_several_files_of_samples(csv):
     frame = table_of()
     paths = [csv(frame.iloc[:, :3], "1.csv"), csv(frame.iloc[::-1, [0, 3, 4]], "2.csv")]
     assert_array_equal(read(paths).values, COUNTS.T)
+
+
+def long_counts(names, samples):
+    means = np.random.default_rng(1).lognormal(3, 2, (len(names), 1))
+    return pd.DataFrame(RANDOM.poisson(means, (len(names), len(samples))), names, samples)
+
+
+def curves(axis):
+    peak = np.exp(-(np.linspace(-4, 4, len(axis)) ** 2))
+    return pd.DataFrame(np.outer(peak, [1, 2, 3, 4]).round(4), axis, list("abcd"))
+
+
+SYMBOLS = ["A1BG", "ABCA1", "Ccdc12", "COL1A1", "GAPDH", "RPL13A", "SLC2A1", "TP53", "ZNF142"]
+CODES = [f"k{i}" for i in range(300)]
+
+
+@pytest.mark.parametrize(
+    ("frame", "header"),
+    [
+        (long_counts(SYMBOLS, ["liver", "brain", "lung"]), True),
+        (long_counts(CODES, SAMPLES), True),
+        (long_counts([f"FBgn{i:07}" for i in range(30)], SAMPLES), False),
+        (curves(np.linspace(3200, 200, 150).round(1)), True),
+        (curves(np.linspace(3200, 200, 150).round(1)), False),
+        (curves(np.linspace(9.5, -0.5, 41)).rename_axis("ppm"), True),
+    ],
+)
+def test_variables_are_known_without_a_header_that_says_so(saved, frame, header):
+    table = read(saved(frame.to_csv(header=header)))
+    assert_array_equal(table.values, frame.T)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        long_counts(CODES, ["W1", "W2", "W3", "W4"]),  # sales by week
+        long_counts(["ATP1", "CDK2", "ABBV", "MSFT", "KO"], SAMPLES),
+        long_counts(pd.date_range("2020-01-01", periods=300).astype(str), SAMPLES),
+        curves(np.arange(150) / 10),  # seconds
+        curves(np.arange(1850, 2000)),
+        long_counts(np.arange(400, 700), SAMPLES),  # part of a frame
+    ],
+)
+def test_rows_that_are_no_genes_or_wavelengths_stay_rows(saved, frame):
+    assert_array_equal(read(saved(frame.to_csv())).values, frame)
+
+
+def test_a_sample_sheet_that_names_the_columns_turns_the_table(csv):
+    sheet = pd.DataFrame({"sample": SAMPLES[::-1], "diet": ["rich", "rich", "lean", "lean"]})
+    table = read(csv(table_of("lipid")), samples=csv(sheet, "sheet.csv"))
+    assert_array_equal(table.values, COUNTS.T)
+    assert table.labels.tolist() == ["lean", "lean", "rich", "rich"]

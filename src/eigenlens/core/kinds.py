@@ -21,11 +21,21 @@ _WIDE = 50  # columns: nobody names so many measurements x1, x2, ... and gives e
 _FEWEST_COUNT_COLUMNS = 100
 _SAMPLE_CELLS = 1_000_000
 
-_PIXEL = re.compile(r"(?i)(pixel|pix|px)[ _.-]?\d[\d_]*|\d+x\d+")
-_GENE = re.compile(
-    r"(?i)ENS[A-Z]*[GT]\d+.*|(gene|otu|asv|probe)[ _.-]?\d+|.*\d(_[a-z])?_at|cg\d{8}"
+PIXEL = re.compile(r"(?i)(pixel|pix|px)[ _.-]?\d[\d_]*|\d+x\d+")
+_EMBEDDING = re.compile(r"(?i)(.*[\W_])?(emb(ed(ding)?s?)?|vec(tor)?|dim)[\W_]?\d+")
+# The ids of Ensembl, RefSeq, Affymetrix, Illumina, miRBase and the model organisms' databases.
+_GENE_ID = re.compile(
+    r"ENS[A-Z]*[GT]\d+.*|[NX][MR]_\d{6,}.*|.*\d(_[a-z])?_at|ILMN_\d+|cg\d{8}|[a-z]{3}-(miR|let)-.+|"
+    r"(FBgn|WBGene|AT\dG)\d+|Y[A-P][LR]\d{3}[WC].*|(?i:(gene|z?otu|asv|probe)[ _.-]?\d+)"
 )
-_NUMBERED = re.compile(r"(\D*?)(\d+(?:[.,]\d+)?)(.*)", re.DOTALL)
+# Symbols follow no rule, but any long list of them has members of several of these families.
+_GENE_FAMILY = re.compile(
+    r"(?i)(ABC[A-G]|ADAM|ANKRD|ARHGAP|ATP|CCDC|CDK|COL(?=\d+A)|CYP|DDX|EIF|FAM|KIF|KRT|LINC|MRP[LS]|"
+    r"NDUF[ABS]|PSM[A-D]|RAB|RNF|RP[LS]|SLC|TMEM|TRIM|USP|WDR|ZFP|ZNF)\d{1,5}([A-Z]\w{0,3})?"
+)
+_FEWEST_FAMILIES = 5
+_FEWEST_GENES = 20  # probe1 to probe8 are likelier thermometers
+_NUMBERED = re.compile(r"(\D*?)((?:^-)?\d+(?:[.,]\d+)?)(.*)", re.DOTALL)
 _SPECTRAL_WORD = re.compile(
     r"(?i)(?<![a-z])([nµu]m|cm.?-?1|ppm|m/?z|[kmg]?hz|k?ev|nir|wl)(?![a-z])|wave"
 )
@@ -38,10 +48,13 @@ def kind_of(table: Table) -> Kind:
     features, declared = table.features, table.schema.variables
     if not features:
         return "measurements"
-    if image_shape(table) or all(map(_PIXEL.fullmatch, features)):
+    if image_shape(table) or all(map(PIXEL.fullmatch, features)):
         return "pixels"
-    if declared == "vector":
+    if declared == "vector" or len(embedding_columns(features)) == len(features):
         return "vector"
+    is_expression = declared == "expression" or (
+        len(features) >= _FEWEST_GENES and are_genes(features)
+    )
     if declared == "spectrum" or spectrum_positions(features) is not None:
         return "spectrum"
     sample = _sample(table)
@@ -51,7 +64,6 @@ def kind_of(table: Table) -> Kind:
         return "alike"
     lows, highs = lows[varying], highs[varying]
     is_wide = len(features) >= _WIDE
-    is_expression = declared == "expression" or all(map(_GENE.fullmatch, features))
     # The share of the table's whole range that each column covers.
     covered = (highs / 2 - lows / 2) / (highs.max() / 2 - lows.min() / 2)
     is_bounded = bool(np.median(covered) > 0.75)  # as ratings, genotypes and pixels are
@@ -59,7 +71,7 @@ def kind_of(table: Table) -> Kind:
         return "counts"
     if is_expression:
         return "expression"
-    if hasattr(table.values, "toarray"):
+    if hasattr(table.values, "toarray") or _are_years(features):
         return "alike"
     units = {found and (found[1] or found[2]).lower() for found in map(_UNIT.fullmatch, features)}
     if None not in units and not _is_one_family(features):
@@ -76,6 +88,28 @@ def kind_of(table: Table) -> Kind:
     return "alike" if alike or is_amounts or _are_shares(sample) else "measurements"
 
 
+def are_genes(names: Sequence[str]) -> bool:
+    """Whether names are those of genes, probes, taxa or the like."""
+    some = names[:: max(len(names) // 2000, 1)]
+    if sum(bool(_GENE_ID.fullmatch(name)) for name in some) > len(some) / 2:
+        return True
+    families = {found[1].upper() for name in some if (found := _GENE_FAMILY.fullmatch(name))}
+    return len(families) >= _FEWEST_FAMILIES
+
+
+def embedding_columns(names: Sequence[str]) -> list[int]:
+    """Which of these number columns form a vector, as emb_0, emb_1, ... do beside a few others."""
+    if len(names) < FEWEST_SPECTRAL_COLUMNS or not _EMBEDDING.fullmatch(names[len(names) // 2]):
+        return []
+    return _family(names)
+
+
+def _are_years(names: Sequence[str]) -> bool:
+    """Whether the columns are one quantity from year to year."""
+    years = (re.fullmatch(r"(X|YR?)?(19\d\d|20[0-4]\d)( \[YR\d+\])?", name) for name in names)
+    return all(years)
+
+
 def _sample(table: Table, most: int = 2000) -> np.ndarray:
     count = min(table.n_rows, most, max(50, _SAMPLE_CELLS // len(table.features)))
     rows = table.values[np.sort(np.random.default_rng(0).choice(table.n_rows, count, False))]
@@ -87,7 +121,14 @@ def _is_whole(cells: np.ndarray) -> bool:
 
 
 def _stem(name: str) -> str:
-    return re.sub(r"\d+([.,]\d+)?", "#", name)
+    return re.sub(r"(^-)?\d+([.,]\d+)?", "#", name)
+
+
+def _family(names: Sequence[str]) -> list[int]:
+    """The many columns whose names differ only in a number, if they are most of the table."""
+    stems = list(map(_stem, names))
+    columns = [i for i, stem in enumerate(stems) if stem == stems[len(stems) // 2]]
+    return columns if len(columns) >= max(FEWEST_SPECTRAL_COLUMNS, 0.8 * len(names)) else []
 
 
 def _is_one_family(features: Sequence[str]) -> bool:
@@ -134,7 +175,7 @@ def _share_a_depth(counts: np.ndarray) -> bool:
 
 def spectrum_positions(features: Sequence[str]) -> np.ndarray | None:
     """Each column's wavelength or the like, if headers such as X750 or 1200nm give them."""
-    if len(features) < 8:
+    if len(features) < 8 or _are_years(features) or _GENE_ID.fullmatch(features[0]):
         return None
     parts = [found.groups() for name in features if (found := _NUMBERED.fullmatch(name))]
     frames = {(before, after) for before, _, after in parts}
@@ -159,10 +200,7 @@ def spectral_columns(names: Sequence[str], sample: Callable[[int], np.ndarray]) 
     `sample` gives a column's first values. Headers that only count, as Channel1 does, need values
     that run smoothly from one column to the next.
     """
-    stems = [_stem(name) for name in names]
-    columns = [i for i, stem in enumerate(stems) if stem == stems[len(stems) // 2]]
-    if len(columns) < max(FEWEST_SPECTRAL_COLUMNS, 0.8 * len(names)):
-        return []
+    columns = _family(names)
     if spectrum_positions([names[i] for i in columns]) is not None:
         return columns
     if not _WIDE <= len(columns) < len(names):
@@ -182,7 +220,7 @@ def image_shape(table: Table) -> tuple[int, ...] | None:
     side = math.isqrt(len(table.features))
     if side < 3 or side * side != len(table.features):
         return None
-    if all(map(_PIXEL.fullmatch, table.features)):
+    if all(map(PIXEL.fullmatch, table.features)):
         return side, side
     if side < _SMALLEST_UNNAMED_SIDE:
         return None

@@ -180,7 +180,7 @@ def with_group_note(table: Table) -> Table:
     """The table with a note on its subjects, if any of them has several rows."""
     if any(note.kind == "groups" for note in table.notes) or table.groups is None:
         return table
-    text = f"Rows that share a {quoted(table.schema.groups)} stay in one fold of a validation."
+    text = f"Rows with the same {quoted(table.schema.groups)} stay in one fold of a validation."
     note = Note("groups", text, option("groups", "none"), column=table.schema.groups)
     return replace(table, notes=(*table.notes, note))
 

@@ -132,7 +132,8 @@ def is_id(sheet: Sheet, column: int) -> bool:
     if not is_counter or len(known) < 8:
         return False
     steps = np.diff(known)  # it may skip rows that were left out, or start again in each group
-    return bool((column == 0 and (steps > 0).all()) or (steps == 1).mean() > 0.9)
+    is_in_runs = np.isin(steps, (0, 1)).all() and known[0] == 1 and steps.sum() >= _FEW_LEVELS / 2
+    return bool((column == 0 and (steps > 0).all()) or (steps == 1).mean() > 0.9 or is_in_runs)
 
 
 def _are_subjects(name: str, known: np.ndarray) -> bool:
@@ -207,6 +208,7 @@ def _calendar_columns(sheet: Sheet, columns: Sequence[int]) -> set[int]:
     if found:  # alone, "day" or a small "year" may be a duration
         parts = [*called(vocabulary.YEAR), *called(vocabulary.PART_OF_DATE)]
         found |= {i for i in parts if within(i, 0, 366)}
+    found |= {i for i in called(vocabulary.PERIOD) if within(i, 1900, 2050)}
     for i in called(vocabulary.DATE):
         if any(within(i, low, high, whole=False) for low, high in _DATE_RANGES):
             found.add(i)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from eigenlens.core.kinds import spectral_columns
+from eigenlens.core.kinds import PIXEL, embedding_columns, spectral_columns
 from eigenlens.core.names import Column, Finder, listed, nearest, quoted
 from eigenlens.errors import InputError
 from eigenlens.io import column_types, target, vocabulary
@@ -134,7 +134,8 @@ def assign_the_rest(
         numbers = [i for i in types.measurements if i in rest and i < n_own]
         # Where the columns are samples, those that are not numbered as the others are samples too.
         block = _main_block(sheet, numbers, not options.transpose and not sheet.transposed)
-        roles.is_spectrum = bool(block) and not sheet.vectors and not roles.features
+        is_vector = sheet.vectors or embedding_columns([sheet.names[i] for i in block])
+        roles.is_spectrum = bool(block) and not is_vector and not roles.features
         roles.features += block or numbers
     roles.annotations = sorted({*roles.annotations, *rest} - set(roles.features))
     if numbers_are_features and not options.encoded_columns:
@@ -157,9 +158,10 @@ def _main_block(sheet: Sheet, numbers: list[int], may_be_spectrum: bool) -> list
     names = [sheet.names[i] for i in numbers]
     if not (may_be_spectrum and sheet.named and names) or sheet.variables != "unknown":
         return []
-    if vocabulary.PIXEL.fullmatch(names[len(names) // 2]):
+    if PIXEL.fullmatch(names[len(names) // 2]):
         return []
-    return [numbers[i] for i in spectral_columns(names, lambda i: sheet.sample(numbers[i]))]
+    block = embedding_columns(names) or spectral_columns(names, lambda i: sheet.sample(numbers[i]))
+    return [numbers[i] for i in block]
 
 
 def _row_names(sheet: Sheet, ids: list[int], texts: list[int]) -> int | None:

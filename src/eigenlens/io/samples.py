@@ -184,6 +184,22 @@ class Descriptions:
         return Join(replace(table, notes=notes), spelling, self._trained is not None)
 
 
+def describes_columns(source: Data, data: Sheet) -> bool:
+    """Whether a sample sheet names most columns of the data, and none of its rows."""
+    if not data.named or (is_paths(source) and not Path(expand(source)[0]).is_file()):
+        return False  # a pipe can be read only once
+    sheet = _open(source, "samples")
+    texts = [i for i in sheet.own_columns if sheet.kinds[i] == "text"]
+    listed_names = [as_text(known_values(sheet, i)).tolist() for i in texts]
+
+    def found(own: set[str]) -> int:
+        return max((best_spelling(names, own)[0] for names in listed_names), default=0)
+
+    columns = {data.names[i] for i in data.own_columns if data.kinds[i] == "number"}
+    rows = set(as_text(known_values(data, data.index or 0)).tolist())
+    return found(columns) > max(len(columns) / 2, 1) and not found(rows)
+
+
 def _no_names(keyword: str, head: Table) -> InputError:
     return InputError(
         f"{option(keyword)} is joined by name, but {head.origin} has no row names to match. Name "

@@ -122,8 +122,9 @@ def _by_name(sheet: Sheet, types: ColumnTypes) -> Iterator[int]:
     names = {i: sheet.names[i] for i in types.worded}
     yield from (i for i in names if vocabulary.LIKELY_LABEL.fullmatch(names[i]) and has_classes(i))
     categories = _filled(sheet, types.categories)
+    vague = [i for i in names if vocabulary.VAGUE_LABEL.fullmatch(names[i])]
+    yield from (i for i in vague if i == len(sheet.names) - 1 and i in categories)
     if len(categories) <= _FEW_CATEGORIES:
-        vague = [i for i in names if vocabulary.VAGUE_LABEL.fullmatch(names[i])]
         yield from (i for i in vague if i in categories)
         yield from (i for i in vague if vocabulary.DESIGN.fullmatch(names[i]) and has_classes(i))
 

@@ -8,23 +8,26 @@ from dataclasses import replace
 
 import numpy as np
 
+from eigenlens.core.kinds import are_genes
 from eigenlens.core.names import Column, Finder, listed, quoted
 from eigenlens.core.schema import Schema, Variables
 from eigenlens.errors import InputError
 from eigenlens.io import vocabulary
 from eigenlens.io.assembly import Assembly, concatenated
 from eigenlens.io.carried import as_text
-from eigenlens.io.column_types import known_values, named_label
+from eigenlens.io.column_types import are_dates, known_values, named_label
 from eigenlens.io.formats.matrix import MatrixSheet
 from eigenlens.io.inputs import reading
 from eigenlens.io.matching import has_columns_of
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.roles import Roles, assign_roles, declines, requested_roles
+from eigenlens.io.samples import describes_columns
 from eigenlens.io.sheet import Sheet, column_names
 from eigenlens.messages import Note, option
 
 _MOST_DESCRIBED = 20_000  # columns; wider tables are of cells, and hold nothing else
 _LEAST_STEPS = 8  # so many numbers are evenly spaced by design alone
+_FEWEST_ASSAYED, _FEWEST_POSITIONS = 200, 100  # rows, to be variables though no header says so
 # Between the mean values of samples. Measurements in several units differ by more.
 _MOST_SPREAD, _MOST_MIXED_SPREAD = 100, 3
 
@@ -46,7 +49,11 @@ def oriented(
             and options.labels is None
             and options.samples is None
         )
-        turn = sheet.variables_in_rows or (not has_label and _lists_variables(sheet, options))
+        turn = (
+            sheet.variables_in_rows
+            or (not has_label and _lists_variables(sheet, options))
+            or (options.samples is not None and describes_columns(options.samples, sheet))
+        )
     if not turn:
         return sheet, options
     turned = _transposed(sheet, options)
@@ -65,6 +72,8 @@ def _lists_variables(sheet: Sheet, options: ReadOptions) -> bool:
     kind = _kind_of_rows(sheet, title)
     if kind is None or not _names_variables(sheet, title, kind):
         return False
+    if not sheet.named and len(sheet.names) < 4:  # one sample, or a gene's few measurements
+        return False
     if named_label(sheet, sheet.own_columns) or _own(
         sheet, [options.label, *options.encoded_columns]
     ):
@@ -80,7 +89,8 @@ def _lists_variables(sheet: Sheet, options: ReadOptions) -> bool:
     patterns = vocabulary.STATISTIC, vocabulary.NUMBERED_FEATURE
     if any(pattern.fullmatch(name) for name in samples[:100] for pattern in patterns):
         return False
-    if sum(bool(re.search(r"\d", name)) for name in samples) >= 0.8 * len(samples):  # replicates
+    n_numbered = sum(bool(re.search(r"\d", name)) for name in samples)
+    if sheet.named and n_numbered >= 0.8 * len(samples):  # replicates
         return True
     if has_statistics or any(map(vocabulary.MEASUREMENT.search, samples)):
         return False
@@ -96,12 +106,37 @@ def _are_measured_alike(columns: list[np.ndarray]) -> bool:
 
 
 def _kind_of_rows(sheet: Sheet, title: int) -> Variables | None:
-    kind = vocabulary.kind_of_variable(sheet.names[title]) if sheet.named else None
-    if kind is None and sheet.named and sheet.kinds[title] == "text":
-        first = sheet.sample(title)[:20]
-        if sum(bool(vocabulary.EXPRESSION_ID.fullmatch(str(n))) for n in first) > len(first) / 2:
-            return "expression"
-    return kind
+    """What a column lists, going by its header, by its values, or by the names of the samples."""
+    name = sheet.names[title]
+    if sheet.named and (kind := vocabulary.kind_of_variable(name)):
+        return kind
+    is_unnamed = not sheet.named or title == sheet.index or bool(vocabulary.INDEX.fullmatch(name))
+    if sheet.kinds[title] != "text":
+        return "spectrum" if is_unnamed and _holds_spectra(sheet, title) else None
+    names = [str(name) for name in sheet.sample(title)]
+    if are_genes(names) or (names and vocabulary.UNASSIGNED.fullmatch(names[-1])):
+        return "expression"
+    others = sheet.names[title + 1 :][:100]
+    are_assayed = sum(bool(vocabulary.ASSAYED.fullmatch(other)) for other in others)
+    is_long = len(names) >= _FEWEST_ASSAYED and not are_dates(sheet.sample(title))
+    return "expression" if is_long and are_assayed >= max(4, 0.8 * len(others)) else None
+
+
+def _holds_spectra(sheet: Sheet, axis: int) -> bool:
+    """Whether a column with no name holds wavelengths, along which the next ones run smoothly.
+
+    Times, years and row numbers start near 0, or go up by 1 over a range that no instrument has.
+    """
+    positions = known_values(sheet, axis)
+    others = [i for i in range(axis + 1, len(sheet.names))[:5] if sheet.kinds[i] == "number"]
+    if len(positions) < _FEWEST_POSITIONS or len(others) < 3 or positions.dtype.kind not in "if":
+        return False
+    low, high = positions.min(), positions.max()
+    if not (low >= 50 and 1.2 * low < high <= 13_000 and _is_axis(sheet, axis, tolerance=0.6)):
+        return False
+    columns = [known_values(sheet, i) for i in others]
+    is_smooth = all(c.dtype.kind in "if" and np.diff(c).std() < 0.5 * c.std() for c in columns)
+    return is_smooth and _are_measured_alike(columns)
 
 
 def _names_variables(sheet: Sheet, title: int, kind: Variables) -> bool:
@@ -116,13 +151,13 @@ def _names_variables(sheet: Sheet, title: int, kind: Variables) -> bool:
     return names.dtype.kind == "i" and bool(re.search(r"(?i)id|entrez|gene", sheet.names[title]))
 
 
-def _is_axis(sheet: Sheet, column: int) -> bool:
+def _is_axis(sheet: Sheet, column: int, tolerance: float = 0.2) -> bool:
     """Whether a column goes in even steps, as the times or wavelengths of a recording do."""
     values = sheet.sample(column)
     if values.dtype.kind not in "if" or len(values) < _LEAST_STEPS:
         return False
     steps = np.diff(values)
-    return bool(steps[0] and np.allclose(steps, steps[0], rtol=0.2, atol=0))
+    return bool(steps[0] and np.allclose(steps, steps[0], rtol=tolerance, atol=0))
 
 
 def _own(sheet: Sheet, columns: Sequence[Column | None]) -> list[Column]:

@@ -21,15 +21,17 @@ LIKELY_LABEL = _any_case(
 VAGUE_LABEL = _any_case(r"classes|targets|category|type|kind|status|condition|treatment|y")
 # In whole numbers, these sort the rows and measure nothing.
 DESIGN = _any_case(
-    r"(group|type|category|treatment|batch|replicate|plate|cluster|k?fold)([\W_]*(no|nr|number))?"
+    r"(group|type|category|treatment|diet|batch|replicate|visit|plate|cluster|k?fold)"
+    r"([\W_]*(no|nr|number))?"
 )
 
 _PERSON = "patient|participant|respondent|donor|proband|volunteer|speaker"
 _SAMPLE = "subject|sample|specimen"  # which can also head "Maths" and "treated"
 _OWNER = "individual|person|customer|client|user|student|employee|animal|mouse|rat|subj|pat"
+_REARED = "chick|cow|pig|dog|plant|tree"  # measured again and again as they grow
 _THING = (
-    f"{_PERSON}|{_SAMPLE}|{_OWNER}|observation|obs|record|row|case|passenger|image|item|serial|"
-    "cell|gene|s|sl|sr"
+    f"{_PERSON}|{_SAMPLE}|{_OWNER}|{_REARED}|observation|obs|record|row|case|passenger|image|item|"
+    "serial|cell|gene|s|sl|sr"
 )
 _NUMBER = r"[\W_]*(no|nr|nbr|num|number|#)\.?"
 _CODE = rf"[\W_]*(id|code|name|barcode)({_NUMBER})?"
@@ -46,7 +48,7 @@ PERSON = _any_case(rf"{_PERSON}|({_PERSON}|{_OWNER})({_CODE}|{_NUMBER})|usubjid"
 # Whose rows stay in one fold. A person can give several samples, so people come first.
 SUBJECTS = (
     PERSON,
-    _any_case(rf"(id[\W_]*)?({_PERSON}|{_OWNER}|subject)({_CODE}|{_NUMBER})?"),
+    _any_case(rf"(id[\W_]*)?({_PERSON}|{_OWNER}|{_REARED}|subject)({_CODE}|{_NUMBER})?"),
     _any_case(rf"(id[\W_]*)?({_SAMPLE})({_CODE}|{_NUMBER})?"),
 )
 
@@ -55,11 +57,11 @@ YEAR = _any_case(
     r"((calendar|fiscal|survey|study|sampl(e|ing)|collection|report(ing)?)[\W_]?)?"
     r"(year|yr|jahr|ann[ée]e|anno|a[ñn]o|jaar)"
 )
+PERIOD = _any_case(r"time|period|time[\W_]period")  # calendar numbers only if they are years
 MONTH = _any_case(r"month|mnth|monat|mois|mes")
 PART_OF_DATE = _any_case(
     r"quarter|week|day|hour|hr|minute|weekday|doy|day[\W_]?of[\W_]?(week|month|year)|tag|jour"
 )
-PIXEL = _any_case(r"(pixel|pix|px)[ _.-]?\d[\d_]*")
 FREE_TEXT = _any_case(r"(.*[\W_])?(comments?|notes?|remarks?|description|e-?mail|url|path)|name")
 
 # Columns that a program writes beside the measurements, known by coming together.
@@ -85,22 +87,24 @@ VARIABLES: tuple[tuple[re.Pattern[str], Variables], ...] = (
         _any_case(
             r"#? ?((ensembl|entrez|hgnc|hugo)[\W_]*)?(genes?|transcripts?|probes?|probe[\W_]?sets?|"
             rf"mirnas?|proteins?|peptides?|z?otus?|asvs?|taxon|taxa|ensembl|entrez){_NAMED}|"
-            r"id_ref|(hugo|hgnc)[\W_]*symbol"
+            r"id_ref|(hugo|hgnc)[\W_]*symbol|tx([\W_]?(id|name))?|tracking_id"
         ),
         "expression",
     ),
     (
         _any_case(
             r"(wave[\W_]?(length|number)s?|raman[\W_]?shift|chemical[\W_]?shift)([\W_].*)?|"
-            r"nm|wl|lambda|cm\^?-1|m/z"
+            r"nm|wl|lambda|cm\^?-1|1/cm|m/?z|ppm|2[\W_]?theta"
         ),
         "spectrum",
     ),
     (_any_case(rf"#? ?(variables?|features?|metabolites?|snps?|rs|cpgs?){_NAMED}"), "unknown"),
 )
-# Ensembl, Affymetrix, Illumina and amplicon ids, which need no header to be known.
-EXPRESSION_ID = re.compile(
-    r"ENS[A-Z]*[GT]\d{11}(\.\d+)?|\d+(_[a-z])?_at|ILMN_\d+|(OTU|ASV|Otu)_?\d+"
+# What an assay's samples are called: by an archive, or as replicates of a condition.
+ASSAYED = _any_case(
+    r".*((?<![a-z])([SED]R[RXS]|GSM)\d{4}|TCGA\W|GTEX\W|\.(bam|cel)$).*|"
+    r"(?=.*\d).*(?<![a-z])(sample|rep(licate)?|ctr?l|control|(un)?treated|(un)?trt|wt|ko|mock|"
+    r"tumou?r|normal)(?![a-z]).*"
 )
 STATISTIC = _any_case(
     r"(.*[\W_])?(log\d*[\W_]?(fc|fold[\W_]?change)|fold[\W_]?change|lfcse|fdr|"

@@ -21,6 +21,8 @@ _ALMOST_NUMBER = re.compile(
     rf"[<>≤≥~≈]=?\s*-?[\d.,]+|[-−+$€£]*\d+([, ]\d{{3}})*([.,]\d+)?\s?(%|[$€£]|{UNITS})?"
     r"|[-−+]?\d{1,3}(\.\d{3})+,\d+|[-−+]?\d*[.,]\d+\s?([^\d\s.,:/-]{1,8}|±.*)"
 )
+# A class at the end of a scale, or a band: "3+", "5 or more", "2-4".
+_BAND = re.compile(r"(?i)\d+ ?(\+|(or |and )?(more|over|less|fewer)|(-|to) ?\d+)|more( than \d+)?")
 _FEW_LEVELS = 10
 MOST_CODES = 20
 _PADDED = r"[.,][0-9]*[1-9]0+$"  # 1.10: a code, or a measurement of a fixed length
@@ -54,6 +56,8 @@ def _is_numeric(values: np.ndarray, words: list[str], unit: str | None) -> bool:
     is_category = levels <= min(_FEW_LEVELS, count / 2)
     if unit == TRUTH or (is_category and (not len(numbers) or (unit or "").isalpha())):
         return False  # "10 mg" and "20 mg" over and over are groups, not measurements
+    if is_category and len(words) > 1 and all(_BAND.fullmatch(word.strip()) for word in words):
+        return False
     stray = [word for word in words if not _ALMOST_NUMBER.fullmatch(word.strip())]
     if len(stray) <= count / 10:
         return True
