@@ -380,3 +380,61 @@ def test_a_subject_who_comes_back_in_a_later_block(saved, small_blocks):
 def test_an_unknown_keyword_gets_the_nearest(given, meant):
     with pytest.raises(InputError, match=f"Did you mean '{meant}'"):
         read(np.eye(2), **{given: 1})
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_feature"),
+    [
+        ("zipcode", np.arange(40) % 9 + 98001, False),
+        ("zip", np.arange(40) % 9 / 2, True),
+        ("Time", np.arange(40) % 9 + 2001, False),
+        ("Time", np.arange(40) % 9 * 300, True),
+        ("EmployeeNumber", np.arange(40) * 7 % 41, False),
+        ("Chick", np.arange(40) // 3 + 1, False),
+        ("tree", np.arange(40) % 9, True),
+    ],
+)
+def test_numbers_that_measure_nothing(saved, name, values, is_feature):
+    table = read(saved(text_of({"a": A * 5, name: values, "b": COUNTS * 5})))
+    assert table.features == (("a", name, "b") if is_feature else ("a", "b"))
+
+
+@pytest.mark.parametrize("names", ["emb_{}", "OTU_{}", np.arange(30, -10, -1) / 4])
+def test_numbers_beside_a_block_of_columns_stay_out(names):
+    names = [names.format(j) for j in range(40)] if isinstance(names, str) else names.astype(str)
+    block = pd.DataFrame(np.random.default_rng(0).normal(size=(8, 40)), columns=names)
+    table = read(block.assign(age=COUNTS))
+    assert_array_equal(table.values, block)
+    assert table.annotations["age"].tolist() == COUNTS
+
+
+def test_vectors_that_were_saved_as_text(saved):
+    vectors = np.random.default_rng(0).normal(size=(8, 20))
+    frame = pd.DataFrame({"tokens": COUNTS, "e": vectors.tolist(), "box": [[1, 2, 3, 4]] * 8})
+    path = saved(frame.to_csv())
+    table = read(path)
+    assert_array_equal(table.values, vectors)
+    assert (table.row_names[-1], set(table.annotations)) == ("7", {"tokens", "box"})
+    assert_array_equal(read_table(pd.read_csv(path)[:1], like=table.schema).values, vectors[:1])
+    assert read(path, drop=["e"]).features == ("tokens",)
+    ragged = pd.DataFrame({"e": [*vectors.tolist() * 3, [0.5]]})
+    with pytest.raises(InputError, match="data row 25, column 'e': this is not 20 numbers"):
+        read(saved(ragged.to_csv(), "ragged.csv"))
+
+
+def test_answers_among_the_numbers_of_a_scale(saved):
+    answers = {"children": ["0", "1", "3+", "1"] * 2, "trust": ["4", "Don't know", "2", "5"] * 2}
+    table = read(saved(text_of({"a": A, **answers})), label="none")
+    assert table.schema.categorical == ("children",)
+    assert_array_equal(table.values[:4, 1], [4, np.nan, 2, 5])
+
+
+def test_a_status_of_yes_or_no_is_the_label(saved):
+    assert read(saved(text_of({"a": A, "status": [0, 1] * 4, "b": COUNTS}))).label == "status"
+    assert read(saved(text_of({"a": A * 2, "y": [0, 1, 2, 3] * 4}))).label is None
+
+
+def test_text_alone_beside_row_numbers_keeps_its_header(saved):
+    frame = pd.DataFrame({"colour": ["red", "tan"] * 6, "fit": ["wide", "slim", "long"] * 4})
+    table = read(saved(frame.to_csv()))
+    assert (table.features, table.schema.categorical) == ((), ("colour", "fit"))

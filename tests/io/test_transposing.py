@@ -136,7 +136,7 @@ def test_variables_are_known_without_a_header_that_says_so(saved, frame, header)
         long_counts(["ATP1", "CDK2", "ABBV", "MSFT", "KO"], SAMPLES),
         long_counts(pd.date_range("2020-01-01", periods=300).astype(str), SAMPLES),
         curves(np.arange(150) / 10),  # seconds
-        curves(np.arange(1850, 2000)),
+        curves(np.arange(1000, 2000)),  # years
         long_counts(np.arange(400, 700), SAMPLES),  # part of a frame
     ],
 )
@@ -149,3 +149,13 @@ def test_a_sample_sheet_that_names_the_columns_turns_the_table(csv):
     table = read(csv(table_of("lipid")), samples=csv(sheet, "sheet.csv"))
     assert_array_equal(table.values, COUNTS.T)
     assert table.labels.tolist() == ["lean", "lean", "rich", "rich"]
+
+
+def test_row_numbers_in_front_of_the_genes_are_passed(saved):
+    table = read(saved(table_of().to_csv()))
+    assert table.features == tuple(GENES)
+    assert_array_equal(table.values, COUNTS.T)
+
+
+def test_concentrations_in_ppm_are_no_chemical_shifts(csv):
+    assert read(csv(table_of("ppm", range(0, 60, 5)))).values.shape == (12, 5)

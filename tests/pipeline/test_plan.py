@@ -9,7 +9,7 @@ from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wi
 import eigenlens
 from eigenlens.core.kinds import kind_of, spectrum_positions
 
-random = np.random.default_rng(0)
+random, other = np.random.default_rng(0), np.random.default_rng(1)
 DIGITS = load_digits().data[:200]
 SMOOTH = random.normal(size=(40, 60)).cumsum(axis=1) * np.geomspace(1, 500, 60)
 
@@ -67,6 +67,14 @@ KINDS = {
         "spectrum",
     ),
     "a spectrum": (named(SMOOTH, [f"X{750 + 2 * j}" for j in range(60)]), "spectrum"),
+    "years": (named(SMOOTH, [str(1960 + j) for j in range(60)]), "alike"),
+    "ratings of films, by id": (
+        named(other.integers(1, 6, (40, 99)), np.cumsum(other.geometric(0.05, 99)).astype(str)),
+        "alike",
+    ),
+    "named embeddings": (named(SMOOTH, "emb_{}"), "vector"),
+    "counts of transcripts": (named(other.poisson(40, (12, 40)), "NM_{:06}"), "counts"),
+    "thermometers": (named(other.integers(15, 30, (99, 6)), "probe{}"), "alike"),
     "bulk counts": (counts(12, 3000, 4, depth=0), "counts"),
     "few columns of counts": (counts(30, 200, 4), "counts"),
     "single cells": (sp.csr_array(counts(200, 800, -2)), "counts"),

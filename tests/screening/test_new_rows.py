@@ -173,3 +173,12 @@ unusual_rows(Table(Schema.unnamed(6), X), model, None)
 print(*{"sklearn", "scipy.stats", "scipy.special"} & set(sys.modules), end="")
 """
     assert subprocess.check_output([sys.executable, "-c", code], timeout=120) == b""
+
+
+def test_expected_values_of_wide_rows_are_values_that_could_occur():
+    X = np.random.default_rng(0).normal(size=(60, 400))
+    model, limits = learnt(X, 1)
+    new = model.mean + 40 * model.components[:1]
+    (causes,) = screen(model, limits, new).causes(np.array([0]))
+    assert causes
+    assert all(0 < cause.expected / cause.measured < 1 for cause in causes)

@@ -55,7 +55,7 @@ def kind_of(table: Table) -> Kind:
     is_expression = declared == "expression" or (
         len(features) >= _FEWEST_GENES and are_genes(features)
     )
-    if declared == "spectrum" or spectrum_positions(features) is not None:
+    if declared == "spectrum" or not (is_expression or spectrum_positions(features) is None):
         return "spectrum"
     sample = _sample(table)
     lows, highs = np.fmin.reduce(sample), np.fmax.reduce(sample)
@@ -102,6 +102,16 @@ def embedding_columns(names: Sequence[str]) -> list[int]:
     if len(names) < FEWEST_SPECTRAL_COLUMNS or not _EMBEDDING.fullmatch(names[len(names) // 2]):
         return []
     return _family(names)
+
+
+def gene_columns(names: Sequence[str]) -> list[int]:
+    """Which of these number columns have the ids of genes or taxa, beside a few such as an age."""
+    if len(names) < _FEWEST_GENES or not _GENE_ID.fullmatch(names[len(names) // 2]):
+        return []
+    genes = [i for i, name in enumerate(names) if _GENE_ID.fullmatch(name)]
+    # Other names in among them are genes too, such as controls.
+    span = list(range(genes[0], genes[-1] + 1))
+    return span if len(genes) >= 0.8 * len(names) else []
 
 
 def _are_years(names: Sequence[str]) -> bool:
@@ -191,7 +201,9 @@ def spectrum_positions(features: Sequence[str]) -> np.ndarray | None:
     counts_columns = positions.min() <= 1 and np.all(np.abs(steps) == 1)
     is_bare = words.strip(" _.").lower() in ("", "x")
     long_enough = len(features) >= FEWEST_SPECTRAL_COLUMNS
-    return positions if is_bare and long_enough and not counts_columns else None
+    small, large = np.quantile(np.abs(steps), [0.1, 0.9])
+    are_ids = _is_whole(positions) and large > 5 * small  # of films or products, in order
+    return positions if is_bare and long_enough and not (counts_columns or are_ids) else None
 
 
 def spectral_columns(names: Sequence[str], sample: Callable[[int], np.ndarray]) -> list[int]:
@@ -208,7 +220,7 @@ def spectral_columns(names: Sequence[str], sample: Callable[[int], np.ndarray]) 
     for first in np.linspace(0, len(columns) - 2, 9).astype(int)[1:-1]:
         pair = np.array([sample(columns[first + i])[:500] for i in (0, 1)], np.float64)
         pair = pair[:, np.isfinite(pair).all(axis=0)]
-        if pair.shape[1] < 8 or not np.ptp(pair, axis=1).all() or np.corrcoef(pair)[0, 1] < 0.95:
+        if pair.shape[1] < 8 or not np.ptp(pair, axis=1).all() or np.min(np.corrcoef(pair)) < 0.95:
             return []
     return columns
 

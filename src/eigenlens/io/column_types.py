@@ -51,6 +51,7 @@ class ColumnTypes:
             *named_label(sheet, worded),
             *_class_columns(sheet, worded),
             *_calendar_columns(sheet, worded),
+            *(i for i in worded if _is_address(sheet, i)),
         }
         return cls(
             ids,
@@ -95,6 +96,13 @@ def _class_columns(sheet: Sheet, columns: Sequence[int]) -> list[int]:
     return [i for i in named if has_class_numbers(sheet, i)]
 
 
+def _is_address(sheet: Sheet, column: int) -> bool:
+    if not vocabulary.ADDRESS.fullmatch(sheet.names[column]):
+        return False
+    known = known_values(sheet, column)
+    return known.dtype.kind == "O" or (is_whole(known) and known.max(initial=0) >= 100)
+
+
 def known_values(sheet: Sheet, column: int) -> np.ndarray:
     values = sheet.sample(column)
     return values[is_known(values)]
@@ -131,6 +139,8 @@ def is_id(sheet: Sheet, column: int) -> bool:
         return has_id_name or not is_r_index or known[0] == 1
     if not is_counter or len(known) < 8:
         return False
+    if vocabulary.PERSON.fullmatch(name) and len(known) > _FEW_LEVELS and all_differ(known):
+        return True
     steps = np.diff(known)  # it may skip rows that were left out, or start again in each group
     is_in_runs = np.isin(steps, (0, 1)).all() and known[0] == 1 and steps.sum() >= _FEW_LEVELS / 2
     return bool((column == 0 and (steps > 0).all()) or (steps == 1).mean() > 0.9 or is_in_runs)

@@ -13,6 +13,7 @@ from eigenlens.io import folders, limits
 from eigenlens.io.formats.hive import PartitionSheet
 from eigenlens.io.formats.memory import open_object
 from eigenlens.io.formats.pixels import as_pictures
+from eigenlens.io.formats.written_vectors import with_vectors
 from eigenlens.io.inputs import ZIP_MAGIC, Input, reading
 from eigenlens.io.options import ReadOptions
 from eigenlens.io.sheet import Sheet
@@ -95,4 +96,4 @@ def open_data(data: Data, options: ReadOptions, like: Schema | None = None) -> S
 
 def _finished(sheet: Sheet, options: ReadOptions, like: Schema | None) -> Sheet:
     limits.check_columns(len(sheet.names), sheet.origin)
-    return as_pictures(sheet, options, like)
+    return as_pictures(with_vectors(sheet, options, like), options, like)

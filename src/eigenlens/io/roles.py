@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from eigenlens.core.kinds import PIXEL, embedding_columns, spectral_columns
+from eigenlens.core.kinds import PIXEL, embedding_columns, gene_columns, spectral_columns
 from eigenlens.core.names import Column, Finder, listed, nearest, quoted
 from eigenlens.errors import InputError
 from eigenlens.io import column_types, target, vocabulary
@@ -133,9 +133,9 @@ def assign_the_rest(
     if numbers_are_features:
         numbers = [i for i in types.measurements if i in rest and i < n_own]
         # Where the columns are samples, those that are not numbered as the others are samples too.
-        block = _main_block(sheet, numbers, not options.transpose and not sheet.transposed)
-        is_vector = sheet.vectors or embedding_columns([sheet.names[i] for i in block])
-        roles.is_spectrum = bool(block) and not is_vector and not roles.features
+        is_upright = not options.transpose and not sheet.transposed
+        block, is_spectrum = _main_block(sheet, numbers, is_upright)
+        roles.is_spectrum = is_spectrum and not roles.features
         roles.features += block or numbers
     roles.annotations = sorted({*roles.annotations, *rest} - set(roles.features))
     if numbers_are_features and not options.encoded_columns:
@@ -149,19 +149,23 @@ def assign_the_rest(
     roles.annotations = sorted({*roles.annotations, *roles.categorical})
 
 
-def _main_block(sheet: Sheet, numbers: list[int], may_be_spectrum: bool) -> list[int]:
-    """The vectors or the spectrum, if there is one. Other numbers then only describe the rows."""
+def _main_block(sheet: Sheet, numbers: list[int], is_upright: bool) -> tuple[list[int], bool]:
+    """The vectors, genes or spectrum, beside which other numbers only describe the rows.
+
+    Also whether it is a spectrum.
+    """
     if sheet.vectors:
         parts = {i for _, first, stop in sheet.vectors for i in range(first, stop)}
         block = [i for i in numbers if i in parts]
-        return block if 2 * len(block) > len(numbers) else []
+        return block if 2 * len(block) > len(numbers) else [], False
     names = [sheet.names[i] for i in numbers]
-    if not (may_be_spectrum and sheet.named and names) or sheet.variables != "unknown":
-        return []
-    if PIXEL.fullmatch(names[len(names) // 2]):
-        return []
-    block = embedding_columns(names) or spectral_columns(names, lambda i: sheet.sample(numbers[i]))
-    return [numbers[i] for i in block]
+    is_open = is_upright and sheet.named and sheet.variables == "unknown"
+    if not (is_open and names) or PIXEL.fullmatch(names[len(names) // 2]):
+        return [], False
+    if block := embedding_columns(names) or gene_columns(names):
+        return [numbers[i] for i in block], False
+    block = spectral_columns(names, lambda i: sheet.sample(numbers[i]))
+    return [numbers[i] for i in block], bool(block)
 
 
 def _row_names(sheet: Sheet, ids: list[int], texts: list[int]) -> int | None:

@@ -126,7 +126,10 @@ def _by_name(sheet: Sheet, types: ColumnTypes) -> Iterator[int]:
     yield from (i for i in vague if i == len(sheet.names) - 1 and i in categories)
     if len(categories) <= _FEW_CATEGORIES:
         yield from (i for i in vague if i in categories)
-        yield from (i for i in vague if vocabulary.DESIGN.fullmatch(names[i]) and has_classes(i))
+        for i in filter(has_classes, vague):
+            is_yes_or_no = len(set(known_values(sheet, i).tolist())) == 2
+            if is_yes_or_no or vocabulary.DESIGN.fullmatch(names[i]):
+                yield i
 
 
 def _headless_classes(sheet: Sheet, types: ColumnTypes) -> list[int]:

@@ -15,7 +15,7 @@ from eigenlens.errors import InputError
 from eigenlens.io import vocabulary
 from eigenlens.io.assembly import Assembly, concatenated
 from eigenlens.io.carried import as_text
-from eigenlens.io.column_types import are_dates, known_values, named_label
+from eigenlens.io.column_types import are_dates, is_id, known_values, named_label
 from eigenlens.io.formats.matrix import MatrixSheet
 from eigenlens.io.inputs import reading
 from eigenlens.io.matching import has_columns_of
@@ -68,7 +68,7 @@ def _lists_variables(sheet: Sheet, options: ReadOptions) -> bool:
 
     Genes can as well be the samples, with measurements such as their fold change and p-value.
     """
-    title = sheet.index or 0
+    title = _title(sheet)
     kind = _kind_of_rows(sheet, title)
     if kind is None or not _names_variables(sheet, title, kind):
         return False
@@ -97,6 +97,17 @@ def _lists_variables(sheet: Sheet, options: ReadOptions) -> bool:
     return _are_measured_alike([known_values(sheet, i) for i in roles.features])
 
 
+def _title(sheet: Sheet) -> int:
+    """The column that may name the variables: the first, but for row numbers or a chromosome."""
+    first = sheet.index or 0
+    second = 0 if first else 1
+    if not sheet.named or len(sheet.names) < 3 or _kind_of_rows(sheet, second) is None:
+        return first
+    is_numbering = sheet.kinds[first] == "number" and is_id(sheet, first)
+    is_passed = is_numbering or first in _describing(sheet)
+    return second if is_passed and _kind_of_rows(sheet, first) is None else first
+
+
 def _are_measured_alike(columns: list[np.ndarray]) -> bool:
     """Whether columns could be samples of one assay, which differ only in their depth."""
     columns = [column for column in columns if column.dtype.kind in "if" and column.any()]
@@ -110,7 +121,9 @@ def _kind_of_rows(sheet: Sheet, title: int) -> Variables | None:
     name = sheet.names[title]
     if sheet.named and (kind := vocabulary.kind_of_variable(name)):
         return kind
-    is_unnamed = not sheet.named or title == sheet.index or bool(vocabulary.INDEX.fullmatch(name))
+    if not sheet.named and isinstance(sheet, MatrixSheet):  # an array has the shape it was given
+        return None
+    is_unnamed = not sheet.named or bool(vocabulary.INDEX.fullmatch(name))
     if sheet.kinds[title] != "text":
         return "spectrum" if is_unnamed and _holds_spectra(sheet, title) else None
     names = [str(name) for name in sheet.sample(title)]
@@ -123,16 +136,14 @@ def _kind_of_rows(sheet: Sheet, title: int) -> Variables | None:
 
 
 def _holds_spectra(sheet: Sheet, axis: int) -> bool:
-    """Whether a column with no name holds wavelengths, along which the next ones run smoothly.
-
-    Times, years and row numbers start near 0, or go up by 1 over a range that no instrument has.
-    """
+    """Whether a column with no name holds wavelengths, along which the next ones run smoothly."""
     positions = known_values(sheet, axis)
     others = [i for i in range(axis + 1, len(sheet.names))[:5] if sheet.kinds[i] == "number"]
     if len(positions) < _FEWEST_POSITIONS or len(others) < 3 or positions.dtype.kind not in "if":
         return False
     low, high = positions.min(), positions.max()
-    if not (low >= 50 and 1.2 * low < high <= 13_000 and _is_axis(sheet, axis, tolerance=0.6)):
+    is_time = low < 50 or 1900 < high < 2100  # from the start of a recording, or up to this year
+    if is_time or not (1.2 * low < high <= 13_000 and _is_axis(sheet, axis, tolerance=0.6)):
         return False
     columns = [known_values(sheet, i) for i in others]
     is_smooth = all(c.dtype.kind in "if" and np.diff(c).std() < 0.5 * c.std() for c in columns)
@@ -146,6 +157,8 @@ def _names_variables(sheet: Sheet, title: int, kind: Variables) -> bool:
         return False
     if names.dtype.kind == "O":
         return True
+    if sheet.names[title].lower() == "ppm" and names.dtype.kind == "i":  # concentrations
+        return False
     if kind == "spectrum":
         return bool((np.diff(names) > 0).all() or (np.diff(names) < 0).all())
     return names.dtype.kind == "i" and bool(re.search(r"(?i)id|entrez|gene", sheet.names[title]))
@@ -208,6 +221,8 @@ def _roles(sheet: Sheet, options: ReadOptions) -> Roles:
             sheet.named and _is_axis(sheet, 0) and not (len(sheet.names) > 1 and _is_axis(sheet, 1))
         )
         title = 0 if is_axis or _kind_of_rows(sheet, 0) is not None else title
+    if asked.row_names is None and _title(sheet) not in (*asked.taken(), sheet.index or 0):
+        title = _title(sheet)
     if title is None:
         title = next((i for i in roles.annotations if sheet.kinds[i] == "text"), None)
     samples = [i for i in roles.features if i != title]
@@ -267,7 +282,7 @@ def _transposed(sheet: Sheet, options: ReadOptions) -> Sheet:
             f"{option('label', label[0])}: {quoted(label[0])} is a column of {sheet.origin}, whose "
             f"columns are the samples. Name one of its rows, or give {option('samples')}."
         )
-    if left_out := [sheet.names[i] for i in roles.annotations]:
+    if left_out := [sheet.names[i] for i in roles.annotations if sheet.names[i]]:
         text = f"Left out of the samples: {listed(left_out)}."
         turned.notes += (Note("dropped", text, option("keep"), columns=tuple(left_out)),)
     return turned

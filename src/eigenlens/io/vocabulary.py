@@ -21,7 +21,7 @@ LIKELY_LABEL = _any_case(
 VAGUE_LABEL = _any_case(r"classes|targets|category|type|kind|status|condition|treatment|y")
 # In whole numbers, these sort the rows and measure nothing.
 DESIGN = _any_case(
-    r"(group|type|category|treatment|diet|batch|replicate|visit|plate|cluster|k?fold)"
+    r"(group|type|category|treatment|diet|batch|replicate|visit|plate|cluster|k?fold|region|site)"
     r"([\W_]*(no|nr|number))?"
 )
 
@@ -41,7 +41,9 @@ ID = re.compile(
     rf"|barcode|iid|usubjid)|.*[a-z]I[dD]"
 )
 # These are ids where they count the rows, but "NO" and "cell number" can also be measured.
-COUNTER = _any_case(rf"index|idx|ind|n°|key|code|({_THING})({_NUMBER})?|{_NUMBER}")
+COUNTER = _any_case(rf"index|idx|ind|rk|rank|n°|key|code|({_THING})({_NUMBER})?|{_NUMBER}")
+# Digits that are looked up, and never added.
+ADDRESS = _any_case(r"(zip|post(al)?|fips|area)[\W_]?code|zip|fips|plz|(tele)?phone([\W_]?number)?")
 # How pandas and R head the row names.
 INDEX = _any_case(r"|unnamed: ?0(\.\d)?|\.\.\.1|__index_level_0__|row[._ ]?names?|_index")
 PERSON = _any_case(rf"{_PERSON}|({_PERSON}|{_OWNER})({_CODE}|{_NUMBER})|usubjid")
@@ -118,7 +120,7 @@ DESCRIBING = (
             r"((gene|transcript|exon|eff(ective)?)[\W_]?)?(length|width)|gc[\W_]?(content|percent)|"
             r"chr(om(osome)?)?|(start|end)[\W_]?pos(ition)?|strand|tax[\W_]?id|entrez.*"
         ),
-        _any_case(r"start|end|pos(ition)?|gc"),
+        _any_case(r"start|end|pos(ition)?|gc|\(c\)m"),
     ),
     (
         STATISTIC,

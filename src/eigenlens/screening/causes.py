@@ -55,10 +55,22 @@ def find_causes(region: Region, rows: np.ndarray, gaps: np.ndarray | None) -> np
     each = np.arange(len(rows))
     slopes, is_open = slopes[each[:, None], columns], effects[each[:, None], columns] > 0
     form = (axes[columns] * inside) @ axes[columns].mT + outside * np.eye(count)
-    order, excess = _eliminate(form, slopes, is_open, left)
+    order, is_cause = _eliminate(form, slopes, is_open, left)
 
     blamed = columns[each[:, None], order]
     measured = rows[each[:, None], blamed].astype(np.float64)
+    # The likeliest values weigh a residual by its own variance, not by the limit on their sum.
+    # On wide data that would be so little that one cell is sent far away to shorten T².
+    outside *= max(model.n_features - rank, 1)
+    inside = (unit / model.deviations[:rank]) ** 2 - outside
+    offsets = (measured - model.mean[blamed]) / (model.scale[blamed] * unit)
+    weighted = axes[blamed] * inside
+    slopes = np.vecdot(weighted, scores[:, None]) + outside * offsets
+    identity = np.eye(order.shape[1])
+    form = weighted @ axes[blamed].mT + outside * identity
+    form = np.where(is_cause[:, None] & is_cause[:, :, None], form, identity)
+    excess = np.linalg.solve(form, np.where(is_cause, slopes, 0)[..., None])[..., 0]
+    excess[~is_cause] = np.nan
     expected = measured - excess * model.scale[blamed] * unit
     return np.stack([blamed, measured, expected], axis=2)
 
@@ -66,9 +78,9 @@ def find_causes(region: Region, rows: np.ndarray, gaps: np.ndarray | None) -> np
 def _eliminate(
     form: np.ndarray, slopes: np.ndarray, is_open: np.ndarray, left: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Gauss-Jordan steps on each row's form, until the row is back within its limits.
+    """Elimination steps on each row's form, until the row is back within its limits.
 
-    Returns the candidates chosen and how much too large each is; NaN past a row's last.
+    Returns the candidates in the order chosen, and which of them the row needs.
     """
     each = np.arange(len(form))
     smallest = 1e-9 * np.einsum("ijj->ij", form)
@@ -85,12 +97,9 @@ def _eliminate(
         row /= pivot[:, None]
         slopes -= column * slope[:, None]
         form -= column[:, :, None] * row[:, None]
-        slopes[each, best] = np.where(going, slope, slopes[each, best])
-        form[each, best] = row
         is_open[each, best] = False
         chosen.append(best)
         taken.append(going)
         left, least = left - effect, np.maximum(least, _LEAST_SHARE * effect)
         going = going & (left > _ORDINARY)
-    order = np.stack(chosen, axis=1)
-    return order, np.where(np.stack(taken, axis=1), slopes[each[:, None], order], np.nan)
+    return np.stack(chosen, axis=1), np.stack(taken, axis=1)

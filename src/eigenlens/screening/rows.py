@@ -61,11 +61,14 @@ class Judged(Outliers):
         flagged = np.flatnonzero(outlier)
         causes = np.full(len(outlier), None, object)
         causes[flagged] = ""
+        levels = self.regions[0].model.indicator_weights
         for place, cause in enumerate(self._causes(flagged).transpose(1, 0, 2)):
             known = ~np.isnan(cause[:, 2])
             start = "; " if place else ""
             texts = [
-                f"{start}{features[int(j)]} = {x:.6g} (expected {expected:.6g})"
+                f"{start}{'not ' * (x == 0)}{features[int(j)]}"
+                if levels is not None and levels[int(j)]
+                else f"{start}{features[int(j)]} = {x:.6g} (expected {expected:.6g})"
                 for j, x, expected in cause[known].tolist()
             ]
             causes[flagged[known]] += np.array(texts, object)

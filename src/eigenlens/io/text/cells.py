@@ -21,8 +21,10 @@ _ALMOST_NUMBER = re.compile(
     rf"[<>≤≥~≈]=?\s*-?[\d.,]+|[-−+$€£]*\d+([, ]\d{{3}})*([.,]\d+)?\s?(%|[$€£]|{UNITS})?"
     r"|[-−+]?\d{1,3}(\.\d{3})+,\d+|[-−+]?\d*[.,]\d+\s?([^\d\s.,:/-]{1,8}|±.*)"
 )
-# A class at the end of a scale, or a band: "3+", "5 or more", "2-4".
-_BAND = re.compile(r"(?i)\d+ ?(\+|(or |and )?(more|over|less|fewer)|(-|to) ?\d+)|more( than \d+)?")
+# A step of a scale that is written out: "3+", "5 or more", "2-4", "1 - Never".
+_BAND = re.compile(
+    r"(?i)\d+ ?(\+|(or |and )?(more|over|less|fewer)|(-|to) ?\d+|[-=:(] ?[a-z].*)|more( than \d+)?"
+)
 _FEW_LEVELS = 10
 MOST_CODES = 20
 _PADDED = r"[.,][0-9]*[1-9]0+$"  # 1.10: a code, or a measurement of a fixed length

@@ -178,7 +178,9 @@ class _Top:
         is_full = fits & (self.filled > self.usual_fill / 2)
         is_data = is_full & (self.numbers.sum(axis=1) > self.words.sum(axis=1))
         first = int(is_data.argmax() if is_data.any() else is_full.argmax())
+        # Where only the row names are numbers, the header has nothing above numbers.
         has_names = (self.words | self.numbers).any(axis=1)
+        has_names |= corner & (self.number_columns.tolist() == [0])
         may_head = fits & has_names & (self.filled + corner > self.usual_fill / 2)
         above = np.flatnonzero(may_head[:first]).tolist()
         if not above:  # rows of data with many gaps may come before the first full one

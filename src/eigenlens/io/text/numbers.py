@@ -20,6 +20,8 @@ GAPS = (
     *TEXT_GAPS,
     *("none", "nil", "missing", "n.a.", "n.a", "-nan", "-", "--", "---", "–", "—", ".", ".."),
     *("#na", "#n/a n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"),
+    *("don't know", "don’t know", "do not know", "no answer", "not applicable", "refused"),
+    *("prefer not to say", "prefer not to answer"),
 )
 UNITS = (
     r"[kmµμn]?g|[kcmµμn]?m[23²³]?|[mµμn]?s|sec|min|h|days?|years?|[mdµμ]?[lL]|[kMG]?Hz|[mk]?V|"
