@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from eigenlens.core.results import Sweep
     from eigenlens.core.table import Table
     from eigenlens.errors import EigenlensError, InputError, TooLargeError
-    from eigenlens.estimator import PCA
+    from eigenlens.estimator import PCA, IncrementalPCA, TruncatedSVD
     from eigenlens.io import read
     from eigenlens.selection import predict, sweep
     from eigenlens.study.analysis import analyze
@@ -24,11 +24,13 @@ __version__ = "0.1.0"
 __all__ = [
     "PCA",
     "EigenlensError",
+    "IncrementalPCA",
     "InputError",
     "Study",
     "Sweep",
     "Table",
     "TooLargeError",
+    "TruncatedSVD",
     "analyze",
     "load",
     "plot",
@@ -41,6 +43,8 @@ __all__ = [
 _HOMES = {
     "PCA": "estimator",
     "EigenlensError": "errors",
+    "IncrementalPCA": "estimator",
+    "TruncatedSVD": "estimator",
     "InputError": "errors",
     "Study": "study.result",
     "Sweep": "core.results",

@@ -22,7 +22,7 @@ from eigenlens.fitting.settings import Settings
 from eigenlens.fitting.uncertainty import missing_scatter
 from eigenlens.sources import resident
 from eigenlens.sources.base import Resident
-from eigenlens.sources.gaps import Filler, find_gappy_rows, has_gaps, on_host, shrunken
+from eigenlens.sources.gaps import Filler, dense_on_host, find_gappy_rows, has_gaps, shrunken
 
 _TOLERANCE = 1e-4  # a round's change in a gap, as a share of a column's typical spread
 _MOST_ROUNDS = 200
@@ -60,7 +60,7 @@ def filled_moments(model: Model, part: Resident) -> Moments | None:
 
 def open_gaps(source: Resident) -> tuple[Resident, np.ndarray]:
     """The source as a NumPy one, and whether each of its rows has a gap."""
-    values = on_host(source.values)
+    values = dense_on_host(source.values)
     return resident(values, source.weights), find_gappy_rows(values, source.place)
 
 

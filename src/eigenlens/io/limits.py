@@ -11,6 +11,7 @@ MAX_LINE_BYTES = 64_000_000
 # Sparse counts pack about 100-fold; only a file of one repeated pattern nears deflate's 1,000.
 MAX_PACKING_RATIO = 250
 FREE_UNPACKED_BYTES = 64_000_000  # below this, any ratio passes
+_ALWAYS_HELD = 100e6  # bytes; finding the memory's size takes an import
 BLOCK_BYTES = 12_000_000  # of values in a block; reading one takes several times as much
 
 
@@ -32,8 +33,7 @@ def check_unpacked(unpacked: int, packed: int, origin: str) -> None:
 
 def check_fits(n_bytes: float, origin: str) -> None:
     """Refuse to hold more than half of the memory at once: the PCA needs the rest."""
-    budget = memory_limit() / 2
-    if n_bytes > budget:
+    if n_bytes > _ALWAYS_HELD and n_bytes > (budget := memory_limit() / 2):
         raise TooLargeError(
             f"{origin} needs at least {n_bytes / 1e9:,.1f} GB to be read whole, past the limit of "
             f"half this machine's memory ({budget / 1e9:,.1f} GB). `eigenlens fit` reads CSV, "

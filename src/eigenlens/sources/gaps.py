@@ -28,7 +28,7 @@ def has_gaps(values: Matrix) -> bool:
     return bool(xp.any(xp.isnan(values)))
 
 
-def on_host(values: Matrix) -> np.ndarray:
+def dense_on_host(values: Matrix) -> np.ndarray:
     if is_sparse(values):
         raise InputError(
             "A sparse matrix with NaN cannot be imputed without making it dense. "
@@ -116,7 +116,7 @@ class Filler:
 
 def complete(model: Model, values: Matrix) -> Matrix:
     """A copy of `values` whose gaps hold their conditional means under probabilistic PCA."""
-    given = on_host(values)
+    given = dense_on_host(values)
     copy = np.array(given, np.float32 if given.dtype == np.float32 else np.float64, order="C")
     is_gappy = find_gappy_rows(copy, Place(model.feature_names))
     rows = copy[is_gappy].astype(np.float64, copy=False)
@@ -146,7 +146,7 @@ def shrunken(axes: np.ndarray, deviations: np.ndarray, noise: float) -> np.ndarr
 
 def dense_gaps(values: Matrix, names: Sequence[str] | None = None) -> tuple[np.ndarray, np.ndarray]:
     """A float64 copy with gaps set to 0, and where they are."""
-    copy = np.array(on_host(values), np.float64, order="C")
+    copy = np.array(dense_on_host(values), np.float64, order="C")
     find_gappy_rows(copy, Place(names))
     gaps = np.isnan(copy)
     copy[gaps] = 0.0

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from eigenlens.errors import InputError
+from eigenlens.kernels.forks import holding_off_forks
 from eigenlens.kernels.threads import spans
 from eigenlens.sources import resident
 from eigenlens.sources.base import Resident, Source
@@ -22,7 +23,8 @@ def open_source(
 ) -> Source:
     """With `in_blocks`, a tall frame that would have to be copied is converted part by part."""
     if is_dask(data):
-        from eigenlens.sources.distributed import from_collection
+        with holding_off_forks():
+            from eigenlens.sources.distributed import from_collection
 
         return from_collection(data, weights)
     if in_blocks and _is_tall_frame_of_many_buffers(data):

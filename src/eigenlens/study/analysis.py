@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from eigenlens.core.arrays import Data
+from eigenlens.core.arrays import Data, on_host
 from eigenlens.fitting.settings import Components
 from eigenlens.io import check_keywords
 from eigenlens.sources.inputs import is_pandas
@@ -84,7 +84,13 @@ def analyze(
     check_keywords(read_options, list(inspect.signature(analyze).parameters)[:-1])
     options = {
         **read_options,
-        **{"labels": labels, "scale": scale, "center": center, "steps": steps, "robust": robust},
+        **{
+            "labels": on_host(labels),
+            "scale": scale,
+            "center": center,
+            "steps": steps,
+            "robust": robust,
+        },
         **{"plain": plain, "classifier": classifier, "cv": cv, "task": task, "metric": metric},
         **{"neighbors": neighbors, "C": C, "most_rows": sweep_rows, "on_dask": dask},
         "ks": ks if ks is None or isinstance(ks, range) else list(ks),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eigenlens.core.arrays import Data, Matrix
+from eigenlens.core.arrays import Data, Matrix, on_host
 from eigenlens.core.schema import Schema
 from eigenlens.errors import InputError
 from eigenlens.io.formats.matrix import MatrixSheet, checked_matrix
@@ -20,6 +20,7 @@ _ORIGIN = "the data"
 
 
 def open_object(data: Data, options: ReadOptions, like: Schema | None) -> Sheet:
+    data = on_host(data)
     if hasattr(data, "tocsr"):
         return open_sparse(data, _ORIGIN)
     if hasattr(data, "iloc") and hasattr(data, "to_numpy"):
@@ -34,10 +35,10 @@ def open_object(data: Data, options: ReadOptions, like: Schema | None) -> Sheet:
 
         from eigenlens.io.formats.frame import FrameSheet
 
-        metadata = getattr(getattr(data, "schema", None), "metadata", None) or {}
         with reading(_ORIGIN, "a data frame"):
-            frame = data.collect() if isinstance(data, pl.LazyFrame) else pl.DataFrame(data)
-            return FrameSheet(_ORIGIN, frame, pandas_metadata=metadata.get(b"pandas"))
+            data = data.collect() if isinstance(data, pl.LazyFrame) else data
+            metadata = getattr(getattr(data, "schema", None), "metadata", None) or {}
+            return FrameSheet(_ORIGIN, pl.DataFrame(data), pandas_metadata=metadata.get(b"pandas"))
     try:
         is_masked = np.ma.is_masked(data)
         array = data.astype(np.float64).filled(np.nan) if is_masked else np.asarray(data)

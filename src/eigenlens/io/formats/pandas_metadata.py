@@ -103,6 +103,7 @@ def _periods(ordinals: np.ndarray, frequency: str) -> list[str]:
     if unit == "Q":
         return [f"{1970 + n // 4}Q{n % 4 + 1}" for n in ordinals.tolist()]
     if unit == "W":  # week 1 ends on the first such day from Sunday 4 January
-        ends = np.datetime64("1970-01-04") + 7 * (ordinals - 1) + _DAYS.index(anchor)
-        return [f"{end - 6}/{end}" for end in ends]
+        days = 7 * (ordinals - 1) + _DAYS.index(anchor)
+        ends = np.datetime64("1970-01-04") + days.astype("timedelta64[D]")
+        return [f"{end - np.timedelta64(6, 'D')}/{end}" for end in ends]
     return [f"{frequency} {n}" for n in ordinals.tolist()]
