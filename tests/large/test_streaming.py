@@ -84,9 +84,9 @@ def test_analyze_fits_everything_and_samples_the_sweep(run, streamed, tmp_path):
 
 
 def test_a_class_that_the_sample_nearly_misses_stops_nothing(run, streamed, tmp_path):
-    FRAME.assign(label=FRAME.label.mask(FRAME.index % 400 == 0, "rare")).to_csv(
-        tmp_path / "data.csv"
-    )
+    # Twenty classes of six rows, as the rows that are drawn differ from one platform to another.
+    rare = "rare" + (FRAME.index // 150).astype(str)
+    FRAME.assign(label=FRAME.label.mask(FRAME.index % 25 == 0, rare)).to_csv(tmp_path / "data.csv")
     assert "too few rows" in run("sweep data.csv").out
 
 
