@@ -436,5 +436,16 @@ def test_a_status_of_yes_or_no_is_the_label(saved):
 
 def test_text_alone_beside_row_numbers_keeps_its_header(saved):
     frame = pd.DataFrame({"colour": ["red", "tan"] * 6, "fit": ["wide", "slim", "long"] * 4})
-    table = read(saved(frame.to_csv()))
+    table = read(saved(frame.to_csv()), label="none")
     assert (table.features, table.schema.categorical) == ((), ("colour", "fit"))
+
+
+def test_the_countries_of_a_panel_are_no_label():
+    panel = pd.DataFrame({"country": np.repeat(list("abcdefghijklmnop"), 2), "gdp": A * 4})
+    assert read(panel).label == "country"
+    assert read(panel.assign(year=[2020, 2021] * 16)).label is None
+
+
+def test_numbered_items_of_a_questionnaire_are_no_spectrum():
+    items = pd.DataFrame(np.arange(240).reshape(8, 30) % 7, columns=range(101, 131))
+    assert read(items.assign(age=COUNTS)).features[-1] == "age"

@@ -222,3 +222,9 @@ def test_an_assumed_encoding_is_stated(saved, name, encoding):
     assert encoding in note
     assert read(saved(text.encode(encoding)), encoding=encoding).features == (name, "b")
     assert "encoding" not in kinds(read(saved(text)))
+
+
+def test_questions_above_a_row_of_codes_are_no_title(saved):
+    rows = ["Q1,Q2,Q3,Q4,Q5", ",".join(f"Is {c} good" for c in "abcde"), "i1,i2,i3,i4,i5"]
+    table = read(saved("\n".join([*rows, *["1,5,2,2,3", "4,1,3,5,1"] * 3])))
+    assert table.features == ("Q1", "Q2", "Q3", "Q4", "Q5")

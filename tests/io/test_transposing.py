@@ -135,6 +135,7 @@ def test_variables_are_known_without_a_header_that_says_so(saved, frame, header)
         long_counts(CODES, ["W1", "W2", "W3", "W4"]),  # sales by week
         long_counts(["ATP1", "CDK2", "ABBV", "MSFT", "KO"], SAMPLES),
         long_counts(pd.date_range("2020-01-01", periods=300).astype(str), SAMPLES),
+        long_counts([f"gene{i}" for i in range(30)], SAMPLES) * [0.5, 0.25, 300.5, 1.5],
         curves(np.arange(150) / 10),  # seconds
         curves(np.arange(1000, 2000)),  # years
         long_counts(np.arange(400, 700), SAMPLES),  # part of a frame
@@ -151,8 +152,16 @@ def test_a_sample_sheet_that_names_the_columns_turns_the_table(csv):
     assert table.labels.tolist() == ["lean", "lean", "rich", "rich"]
 
 
-def test_row_numbers_in_front_of_the_genes_are_passed(saved):
-    table = read(saved(table_of().to_csv()))
+@pytest.mark.parametrize(
+    "text",
+    [
+        table_of().to_csv(),
+        table_of()[[*SAMPLES, "gene"]].to_csv(index=False),
+        table_of("phylum", ["a", "b"] * 6, ASV=GENES).to_csv(index=False),
+    ],
+)
+def test_the_variables_need_not_come_first(saved, text):
+    table = read(saved(text))
     assert table.features == tuple(GENES)
     assert_array_equal(table.values, COUNTS.T)
 

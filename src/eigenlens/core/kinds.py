@@ -55,9 +55,10 @@ def kind_of(table: Table) -> Kind:
     is_expression = declared == "expression" or (
         len(features) >= _FEWEST_GENES and are_genes(features)
     )
-    if declared == "spectrum" or not (is_expression or spectrum_positions(features) is None):
-        return "spectrum"
     sample = _sample(table)
+    has_positions = not is_expression and spectrum_positions(features) is not None
+    if declared == "spectrum" or (has_positions and not _are_ratings(sample)):
+        return "spectrum"
     lows, highs = np.fmin.reduce(sample), np.fmax.reduce(sample)
     varying = highs > lows
     if varying.sum() < 2:
@@ -130,6 +131,11 @@ def _is_whole(cells: np.ndarray) -> bool:
     return bool((cells == np.round(cells)).all())
 
 
+def _are_ratings(cells: np.ndarray) -> bool:
+    known = cells[~np.isnan(cells)]
+    return bool(known.size and _is_whole(known) and np.ptp(known) <= 10)
+
+
 def _stem(name: str) -> str:
     return re.sub(r"(^-)?\d+([.,]\d+)?", "#", name)
 
@@ -160,6 +166,7 @@ def _are_counts(values: Matrix, sample: np.ndarray, is_expression: bool, is_boun
         return False
     totals = np.sort(sample.sum(axis=0))
     is_uneven = totals[-len(totals) // 10 :].sum() > 0.25 * totals.sum() and sample.max() > 10
+    is_very_wide = sample.shape[1] >= min(1000, 20 * values.shape[0])
     if is_expression:  # estimated counts, and counts per million, have fractions
         likely = _is_whole(sample) or (is_uneven and sample.max() > 100)
     else:
@@ -169,7 +176,7 @@ def _are_counts(values: Matrix, sample: np.ndarray, is_expression: bool, is_boun
             and not is_bounded
             and sample.max() != 255
             and _is_whole(sample)
-            and (sample.shape[1] >= 1000 or np.mean(sample == 0) > 0.3 or _share_a_depth(sample))
+            and (is_very_wide or np.mean(sample == 0) > 0.3 or _share_a_depth(sample))
         )
     return bool(likely and not (cells < 0).any())
 
@@ -214,7 +221,8 @@ def spectral_columns(names: Sequence[str], sample: Callable[[int], np.ndarray]) 
     """
     columns = _family(names)
     if spectrum_positions([names[i] for i in columns]) is not None:
-        return columns
+        some = np.concatenate([sample(i)[:500] for i in columns[:: len(columns) // 10]])
+        return [] if some.dtype.kind in "iuf" and _are_ratings(some) else columns
     if not _WIDE <= len(columns) < len(names):
         return []
     for first in np.linspace(0, len(columns) - 2, 9).astype(int)[1:-1]:

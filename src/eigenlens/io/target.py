@@ -25,6 +25,7 @@ from eigenlens.messages import option
 
 _LEAST_SIDE = 16  # pixels
 _LEAST_CLASS = 10  # rows
+_MOST_PANEL_CLASSES = 12
 _FEW_CATEGORIES = 3  # among more, one called "type" or "status" is no likelier than the rest
 
 
@@ -158,8 +159,10 @@ def _only_category(sheet: Sheet, types: ColumnTypes) -> int | None:
     """The one column of categories, or the table's last column where it is one of two."""
     categories = _filled(sheet, types.categories)
     words = [i for i in categories if not _is_truth(sheet, i)] or categories
-    if len(words) == 1:
-        return words[0]
+    if len(words) == 1:  # but the many countries or firms of a panel are no classes
+        is_panel = any(vocabulary.YEAR.fullmatch(sheet.names[i]) for i in types.worded)
+        is_many = len(set(known_values(sheet, words[0]).tolist())) > _MOST_PANEL_CLASSES
+        return None if is_panel and is_many else words[0]
     is_last = len(words) == len(types.texts) == 2 and words[-1] == len(sheet.names) - 1
     return words[-1] if is_last else None
 

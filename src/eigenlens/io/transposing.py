@@ -15,7 +15,7 @@ from eigenlens.errors import InputError
 from eigenlens.io import vocabulary
 from eigenlens.io.assembly import Assembly, concatenated
 from eigenlens.io.carried import as_text
-from eigenlens.io.column_types import are_dates, is_id, known_values, named_label
+from eigenlens.io.column_types import are_dates, can_name_rows, is_id, known_values, named_label
 from eigenlens.io.formats.matrix import MatrixSheet
 from eigenlens.io.inputs import reading
 from eigenlens.io.matching import has_columns_of
@@ -30,6 +30,7 @@ _LEAST_STEPS = 8  # so many numbers are evenly spaced by design alone
 _FEWEST_ASSAYED, _FEWEST_POSITIONS = 200, 100  # rows, to be variables though no header says so
 # Between the mean values of samples. Measurements in several units differ by more.
 _MOST_SPREAD, _MOST_MIXED_SPREAD = 100, 3
+_MOST_UNHEADED_SPREAD = 20  # between the deviations of fractions, where no header says "gene"
 
 
 def oriented(
@@ -89,6 +90,11 @@ def _lists_variables(sheet: Sheet, options: ReadOptions) -> bool:
     patterns = vocabulary.STATISTIC, vocabulary.NUMBERED_FEATURE
     if any(pattern.fullmatch(name) for name in samples[:100] for pattern in patterns):
         return False
+    if kind == "expression" and not vocabulary.kind_of_variable(sheet.names[title]):
+        columns = [known_values(sheet, i) for i in roles.features[:100]]
+        spreads = [column.std() for column in columns if column.dtype.kind == "f" and len(column)]
+        if spreads and max(spreads) > _MOST_UNHEADED_SPREAD * min(spreads):
+            return False
     n_numbered = sum(bool(re.search(r"\d", name)) for name in samples)
     if sheet.named and n_numbered >= 0.8 * len(samples):  # replicates
         return True
@@ -98,14 +104,17 @@ def _lists_variables(sheet: Sheet, options: ReadOptions) -> bool:
 
 
 def _title(sheet: Sheet) -> int:
-    """The column that may name the variables: the first, but for row numbers or a chromosome."""
+    """The column that may name the variables: the first, unless it names nothing."""
     first = sheet.index or 0
-    second = 0 if first else 1
-    if not sheet.named or len(sheet.names) < 3 or _kind_of_rows(sheet, second) is None:
+    if not sheet.named or len(sheet.names) > _MOST_DESCRIBED or _kind_of_rows(sheet, first):
         return first
-    is_numbering = sheet.kinds[first] == "number" and is_id(sheet, first)
-    is_passed = is_numbering or first in _describing(sheet)
-    return second if is_passed and _kind_of_rows(sheet, first) is None else first
+    is_text = sheet.kinds[first] == "text"
+    if is_text and can_name_rows(sheet, first):
+        return first
+    later = [i for i in sheet.own_columns if i != first and sheet.kinds[i] == "text"]
+    if not is_text and is_id(sheet, first):  # wavelengths may follow the row numbers
+        later = [i for i in sheet.own_columns if i != first][:1] + later
+    return next((i for i in later if vocabulary.kind_of_variable(sheet.names[i])), first)
 
 
 def _are_measured_alike(columns: list[np.ndarray]) -> bool:

@@ -118,9 +118,10 @@ DESCRIBING = (
     (
         _any_case(
             r"((gene|transcript|exon|eff(ective)?)[\W_]?)?(length|width)|gc[\W_]?(content|percent)|"
-            r"chr(om(osome)?)?|(start|end)[\W_]?pos(ition)?|strand|tax[\W_]?id|entrez.*"
+            r"chr(om(osome)?)?|(start|end)[\W_]?pos(ition)?|strand|tax[\W_]?id|entrez.*|"
+            r"(row )?(m/?z|retention[\W_]?time)"
         ),
-        _any_case(r"start|end|pos(ition)?|gc|\(c\)m"),
+        _any_case(r"start|end|pos(ition)?|gc|rt|\(c\)m"),
     ),
     (
         STATISTIC,

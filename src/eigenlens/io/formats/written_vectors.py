@@ -41,7 +41,8 @@ def with_vectors(sheet: Sheet, options: ReadOptions, like: Schema | None) -> She
     for i in columns:
         cells = joined([block.carried[i] for block in blocks])
         cells = _parsed(cells, sheet, i) if i in vectors else cells
-        frame[sheet.names[i]] = cells.tolist() if cells.dtype.kind == "O" else cells
+        name = sheet.names[i] or "Unnamed: 0"  # Polars would make up a name for a blank one
+        frame[name] = cells.tolist() if cells.dtype.kind == "O" else cells
     read = FrameSheet(sheet.origin, pl.DataFrame(frame), attached=sheet.attached)
     read.notes = sheet.notes
     return read

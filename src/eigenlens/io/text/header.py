@@ -23,6 +23,7 @@ from eigenlens.messages import Note, option
 
 _UNIT = re.compile(rf"[(\[].*[)\]]|.{{0,8}}[%°/$€].{{0,8}}|{UNITS}|units?")
 _LEAST_TABLE_ROWS = 4  # fewer rows of numbers above a table are details of the export
+_MOST_CLAUSES = 4  # that the commas of a title may cut it into
 _RIVAL_TABLE = 10  # and so is a table above one that is this many times as long
 
 
@@ -213,7 +214,7 @@ class _Top:
             return False
         upper, lower = ([cell.count(" ") for cell in self.rows[i].cells] for i in (row, row + 1))
         has_number = self.numbers[row].any()
-        is_prose = max(upper) > 1 and not any(lower)
+        is_prose = len(upper) <= _MOST_CLAUSES and max(upper) > 1 and not any(lower)
         return bool(is_spaced or has_number or is_prose or (len(upper) == 2 and not all(lower)))
 
     def end_of_header(self, row: int) -> int:
