@@ -39,11 +39,13 @@ def test_the_exports():
         [
             "PCA",
             "EigenlensError",
+            "IncrementalPCA",
             "InputError",
             "Study",
             "Sweep",
             "Table",
             "TooLargeError",
+            "TruncatedSVD",
             "analyze",
             "load",
             "plot",

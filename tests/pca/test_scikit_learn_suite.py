@@ -48,6 +48,7 @@ def test_only_the_deliberate_differences_fail(tmp_path, name, module, least):
         cwd=tmp_path,
         capture_output=True,
         text=True,
+        timeout=600,
     )
     assert int(re.search(r"(\d+) passed", run.stdout)[1]) > least, run.stdout
     assert set(re.findall(r"^FAILED \S*::(\w+)", run.stdout, re.MULTILINE)) <= DELIBERATE[name]

@@ -93,7 +93,8 @@ def test_the_report_imports_nothing_heavy(tmp_path):
         "import pickle, sys; from eigenlens.views.report import render_report;"
         "render_report(pickle.load(open('findings', 'rb'))); print(*sys.modules)"
     )
-    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    command = [sys.executable, "-c", script]
+    loaded = subprocess.check_output(command, cwd=tmp_path, text=True, timeout=120)
     heavy = {"matplotlib", "sklearn", "scipy.stats", "pandas", "numba"}
     assert not heavy & set(loaded.split())
 
