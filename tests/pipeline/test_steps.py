@@ -1,5 +1,7 @@
 """Each step against an independent reference, dense and sparse, whole and in parts."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -53,7 +55,7 @@ def test_a_step_gives_the_reference(word):
 def test_steps_learnt_from_any_blocks_are_those_of_the_whole(seed):
     table, steps = eigenlens.read(COUNTS), parse_steps(["total", "log", "top:9"])
     cuts = [0, *np.sort(np.random.default_rng(seed).choice(np.arange(1, 60), 4, False)), 60]
-    blocks = [table.take(slice(*ends)) for ends in zip(cuts, cuts[1:], strict=False)]
+    blocks = [table.take(slice(*ends)) for ends in pairwise(cuts)]
     assert learn_steps(steps, Parts(lambda: blocks))[0] == learn_steps(steps, OnePart(table))[0]
 
 

@@ -12,7 +12,6 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import expect
 from views.findings_factory import (
     AWKWARD,
     awkward_findings,
@@ -27,6 +26,7 @@ from views.findings_factory import (
 from eigenlens.pipeline import findings as pipeline
 from eigenlens.views.report import inline_report, render_report, thumbnails
 
+expect = pytest.importorskip("playwright.sync_api").expect
 ODD = odd_findings()
 PIXELS = """canvas => {
   const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");

@@ -7,12 +7,14 @@ import subprocess
 
 import numpy as np
 import pytest
-from marionette_driver import By, Wait
-from marionette_driver.marionette import Marionette
 from PIL import Image
 from views.findings_factory import digits_findings
 
 from eigenlens.views.report import render_report
+
+pytest.importorskip("marionette_driver")
+from marionette_driver import By, Wait
+from marionette_driver.marionette import Marionette
 
 
 @pytest.fixture
