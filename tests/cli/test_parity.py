@@ -128,3 +128,10 @@ def test_a_loaded_model_is_a_pca_like_any_other(tmp_path):
         eigenlens.analyze(X, steps="unit", k=4).pca.partial_fit(X)
     with pytest.raises(eigenlens.InputError, match="drop="):
         eigenlens.analyze(eigenlens.read(X), drop="x1")
+
+
+def test_test_labels_that_training_never_saw_are_named_and_not_scored():
+    study = eigenlens.analyze(TRAIN, label="Heavy", test=TRAIN.assign(Heavy=TRAIN.Heavy + "."))
+    assert study.test.score is None and "never saw: 'no.', 'yes.'" in repr(study)
+    study = eigenlens.analyze(TRAIN, label="Heavy", test=TRAIN)
+    assert study.test.score == ("accuracy", (study.predictions == TRAIN.Heavy).mean(), 90)

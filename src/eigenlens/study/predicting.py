@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from eigenlens.core.arrays import Data
+from eigenlens.core.interpretation.annotations import encode_classes
 from eigenlens.core.labels import is_known, stratified_sample
-from eigenlens.core.names import counted, distinct
+from eigenlens.core.names import counted, distinct, listed
 from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
 from eigenlens.io import ReadOptions, read_table
@@ -113,10 +114,23 @@ class Predictions:
         """The metric, its value and the rows judged, where the test rows have labels."""
         if not self.labels or not (count := int(is_known(labels := joined(self.labels)).sum())):
             return None
+        if self._unseen() == encode_classes(labels)[0]:
+            return None
         return *self.fitted.require_predictor().score(labels, np.concatenate(self.predicted)), count
+
+    def _unseen(self) -> list[str]:
+        """The test rows' classes that no training row had."""
+        classes = self.fitted.require_predictor().classes
+        if classes is None or not self.labels:
+            return []
+        seen = set(encode_classes(classes)[0])
+        return [name for name in encode_classes(joined(self.labels))[0] if name not in seen]
 
     def notes(self) -> list[Note]:
         notes = []
+        if unseen := self._unseen():
+            text = f"The test rows have labels that training never saw: {listed(unseen)}."
+            notes.append(Note("unseen labels", text, labels=unseen))
         if self.n_far:
             first = ", ".join(map(str, self.first_far)) + ", ..." * (self.n_far > _MOST_NAMED)
             text = (
