@@ -36,6 +36,8 @@ def test_examples_run(page, run, tmp_path):
     write_digits(tmp_path)
     names = {}
     for language, code in EXAMPLE.findall(page.read_text("utf-8")):
+        if "dask" in code:
+            pytest.importorskip("dask")
         if language == "python":
             exec(compile(code, str(page), "exec"), names)
         else:
