@@ -15,6 +15,7 @@ from eigenlens.selection.learner import FittedLearner
 _BLOCK_CELLS = 500_000
 _SECONDS_PER_VALUE = 6e-9  # what the compiled kernel saves over NumPy's
 _ROUNDING_DEVIATIONS = 30  # a float32 decision this many typical errors from 0 has the right sign
+_SUM_ROUNDING = 1e-7  # ten typical errors of a float32 sum, for each root of its length
 
 
 def kernel_rows(scores: np.ndarray, factor: float) -> np.ndarray:
@@ -67,17 +68,21 @@ class FittedSvm(FittedLearner):
 
         blur = np.square(self.against * float32_errors(self.vectors)[:, None])
         errors = np.array([blur[own].sum(axis=0) for own in self._classes])
-        margins = _ROUNDING_DEVIATIONS * np.sqrt(errors + errors.T)[:, :, None]
+        least = _ROUNDING_DEVIATIONS * np.sqrt(errors + errors.T)[:, :, None]
+        # A sum's terms share a sign, so its own rounding grows with its size and their number.
+        rounding = _SUM_ROUNDING * np.sqrt(self.sizes)[:, None, None]
         vectors, against = self.vectors.astype(np.float32), self.against.astype(np.float32)
 
         def decide(part: slice) -> np.ndarray:
             panels = as_panels(rows[part].astype(np.float32))
             room = np.empty((self.sizes.max() + 8) * panels[:, 0].size, np.float32)
-            sums = [
+            parts = [
                 against[own].T @ kernel_sums(panels, vectors[own], np.zeros(size), room)[1]
                 for own, size in zip(self._classes, self.sizes, strict=True)
             ]
-            decisions = self._decisions(np.stack(sums)[:, :, : part.stop - part.start])
+            sums = np.stack(parts)[:, :, : part.stop - part.start]
+            decisions, slips = self._decisions(sums), rounding * np.abs(sums)
+            margins = least + slips + slips.transpose(1, 0, 2)
             sure, possible = (decisions > margins).sum(axis=1), (decisions >= -margins).sum(axis=1)
             # A class draws with itself, which `possible` counts.
             winners, unsure = sure.argmax(axis=0), (possible > sure.max(axis=0)).sum(axis=0) > 1
