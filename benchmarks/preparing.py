@@ -36,7 +36,7 @@ def famd_case(n):
     FAMD = optional("prince:FAMD")
     return Case(
         lambda: scores(frame, 5, encode="all", label="none"),
-        {"prince": FAMD and (lambda: FAMD(5).fit_transform(frame))},
+        {"prince": FAMD and (lambda: FAMD(n_components=5).fit_transform(frame))},
         variance_error(truth),
         2 / n,  # FactoMineR's scores divide by n
     )

@@ -26,16 +26,16 @@ def kernels_allowed() -> bool:
     return all(os.environ.get(name, "") in ("", "0") for name in switches)
 
 
-def worth_assembling(seconds_saved: float) -> bool:
-    """Whether to use one of `loops/`.
+def worth_assembling(seconds_saved: float, on_any_cpu: bool = False) -> bool:
+    """Whether to use one of `loops/`. Those that stand in for BLAS are tuned for x86-64 alone.
 
     A loop that the cache can keep counts as cached already. Otherwise modest jobs would never fill
     the cache, and a second run would round differently from the first.
     """
-    if seconds_saved <= load_seconds("cached loop") or not (
-        kernels_allowed() and instruction_set()
-    ):
+    if seconds_saved <= load_seconds("cached loop") or not kernels_allowed():
         return False
+    if instruction_set() is None:
+        return on_any_cpu and seconds_saved > load_seconds("new loop")
     return seconds_saved > load_seconds("new loop") or cache_folder() is not None
 
 

@@ -36,13 +36,15 @@ def _function(loop: str, constants: tuple[Any, ...], arity: int) -> Callable[...
 
 @cache
 def _load(loop: str, constants: tuple[Any, ...]) -> tuple[int, object]:
-    key = _key(loop, constants)
-    code = disk.read(key)
+    key, cpu = _key(loop, constants), instruction_set()
+    code = disk.read(key) if cpu else None
     if code is None:
-        from eigenlens.kernels.loops.linker import machine_code
+        from eigenlens.kernels.loops.linker import compiled_here, machine_code
 
         emit = import_module(f"eigenlens.kernels.loops.{loop}").emit
-        code = machine_code(emit, constants, instruction_set() or "x86-64", _CONVENTION)
+        if cpu is None:
+            return compiled_here(emit, constants)
+        code = machine_code(emit, constants, cpu, _CONVENTION)
         disk.write(key, code)
     return _executable(code)
 

@@ -1,91 +1,85 @@
-"""Exact nearest neighbours in the first 1, 2, ... K dimensions, all in one pass.
-
-Distances to a leaf of training rows grow one dimension at a time in float32, and the leaf is
-dropped once no row of it can matter at any k. That is only a filter, widened by its own rounding
-error: a row that passes is measured in float64.
-"""
+"""Exact nearest neighbours in the first k dimensions, for many k in one pass."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from eigenlens.kernels.compiler import kernel
-from eigenlens.kernels.simd import bits, load, lowest_bit, smaller, splat
+from eigenlens.kernels import native
+from eigenlens.kernels.buffers import aligned_zeros
+from eigenlens.kernels.cpu import register_bytes
 
-LEAF = 32
-GROUP = 16  # queries that visit the leaves together, while each leaf is in cache
-_LANES = LEAF // 2  # one AVX-512 register; LLVM splits it where registers are narrower
+LEAF = 64
+GROUP = 8  # queries that visit the leaves together
+_FAR = 1e18  # further than any bound, while its square is still a float32
+_NO_BOUND = 1e30
+_LONGEST_STAGE = 8  # dimensions
 
 
-@kernel
-def search(
-    leaves: Any,  # (leaves, K, LEAF) float32
-    leaf_rows: Any,  # (leaves, LEAF) positions in `train`; -1 for padding
-    train: Any,  # (n, K)
-    queries: Any,  # (m, K)
-    visits: Any,  # (groups, leaves): the order in which each group sees the leaves
-    slots: Any,  # (K,): the place of dimension count k + 1 in `nearest`, or -1
-    nearest: Any,  # (m, ks, neighbours), filled in
-) -> None:
-    dims, count = train.shape[1], nearest.shape[2]
-    widening = 1 + 3e-4 + 2e-7 * dims
-    best = np.empty((GROUP, dims, count))
-    bounds = np.empty((GROUP, dims), np.float32)
-    slack = np.empty((GROUP, dims))
-    rough = np.empty((GROUP, dims), np.float32)
-    for group in range(len(visits)):
-        first = group * GROUP
-        members = min(GROUP, len(queries) - first)
-        for q in range(members):
-            length = 0.0
-            for k in range(dims):
-                rough[q, k] = queries[first + q, k]
-                length += queries[first + q, k] ** 2
-                slack[q, k] = 1e-9 * length + 1e-36
-                bounds[q, k] = 1e30 if slots[k] >= 0 else -1.0
-                for place in range(count):
-                    best[q, k, place] = np.inf if slots[k] >= 0 else -1.0
-        for leaf in visits[group]:
-            for q in range(members):
-                hits = 0
-                reach = bounds[q, dims - 1]
-                a = b = splat(np.float32(0), _LANES)
-                for k in range(np.uint64(dims)):
-                    at, x = (leaf * dims + np.int64(k)) * LEAF, rough[np.uint64(q), k]
-                    step = load(leaves, at, _LANES) - x
-                    a += step * step
-                    step = load(leaves, at + _LANES, _LANES) - x
-                    b += step * step
-                    least, bound = smaller(a, b), bounds[np.uint64(q), k]
-                    if not bits(least <= reach):
-                        break
-                    if bits(least <= bound):
-                        hits |= bits(a <= bound) | bits(b <= bound) << _LANES
-                while hits:
-                    row = leaf_rows[leaf, lowest_bit(hits)]
-                    hits &= hits - 1
-                    distance, query, u = 0.0, np.uint64(first + q), np.uint64(q)
-                    for k in range(np.uint64(dims)):
-                        distance += (train[np.uint64(row), k] - queries[query, k]) ** 2
-                        if distance > reach:
-                            break
-                        if distance > bounds[u, k]:
-                            continue
-                        slot, place = np.uint64(slots[k]), count
-                        # Among equal distances the earlier row wins, whatever the visiting order.
-                        while place and (
-                            distance < best[u, k, place - 1]
-                            or (
-                                distance == best[u, k, place - 1]
-                                and row < nearest[query, slot, place - 1]
-                            )
-                        ):
-                            place -= 1
-                            if place + 1 < count:
-                                best[u, k, place + 1] = best[u, k, place]
-                                nearest[query, slot, place + 1] = nearest[query, slot, place]
-                        if place < count:
-                            best[u, k, place], nearest[query, slot, place] = distance, row
-                            bounds[u, k] = min(best[u, k, count - 1] * widening + slack[u, k], 1e30)
+class Leaves:
+    """Training rows of values up to 1 in size, in an `order` that keeps near rows together."""
+
+    def __init__(self, train: np.ndarray, order: np.ndarray, ks: Sequence[int], count: int) -> None:
+        self.ks, self.count, self.dims = np.array(ks), count, ks[-1]
+        self.lanes = register_bytes() // 8
+        self.width = self.dims + 1 + -(self.dims + 1) % self.lanes  # the last is never wanted
+        self.train = self._padded(train, len(train))
+        self.rows = np.pad(order, (0, -len(order) % LEAF)).astype(np.int64).reshape(-1, LEAF)
+        self.columns = aligned_zeros((len(self.rows), self.dims, LEAF), np.float32)
+        self.columns[:] = train.astype(np.float32)[self.rows].transpose(0, 2, 1)
+        self.centres = self.columns.mean(axis=2)
+        self.columns[-1, 0, len(order) % LEAF or LEAF :] = _FAR
+        self.stages = np.array(_stages(ks, unwanted=self.width - 1), np.int64)
+
+    def nearest(self, queries: np.ndarray) -> np.ndarray:
+        """(queries, ks, count) positions of the training rows, the nearest first."""
+        size, lanes = len(queries) + -len(queries) % GROUP, self.lanes
+        exact = self._padded(queries, size)
+        exact[len(queries) :] = exact[len(queries) - 1]
+        rough = exact.astype(np.float32)
+        middles = rough.reshape(-1, GROUP, self.width)[:, :, : self.dims].mean(axis=1)
+        # Near leaves first: their rows tighten the bounds that rule out the rest.
+        closeness = np.vecdot(self.centres, self.centres) / 2 - middles @ self.centres.T
+        visits = np.argsort(closeness, axis=1).astype(np.int64, copy=False)
+        start = np.full(self.width, -_NO_BOUND)
+        start[self.ks - 1] = _NO_BOUND
+        bounds = np.tile(start.astype(np.float32), (size, 1))
+        best = aligned_zeros((size, self.width // lanes, self.count, lanes), np.float64)
+        best[:] = start.reshape(-1, 1, lanes)
+        nearest = aligned_zeros(best.shape, np.int32)
+        slack = 1e-9 * np.cumsum(exact**2, axis=1) + 1e-36
+        widening = np.array([1 + 3e-4 + 2e-7 * self.dims])
+        arrays = (self.stages, widening, self.columns, self.rows, visits, self.train, exact, rough)
+        native.run(
+            "neighbours",
+            (LEAF, GROUP, lanes // 4, lanes),
+            *(len(visits), len(self.rows), self.dims, self.width, self.count, len(self.stages)),
+            *(array.ctypes.data for array in (*arrays, slack, bounds, best, nearest)),
+        )
+        return nearest[: len(queries), (self.ks - 1) // lanes, :, (self.ks - 1) % lanes].swapaxes(
+            0, 1
+        )
+
+    def _padded(self, rows: np.ndarray, size: int) -> np.ndarray:
+        padded = aligned_zeros((size, self.width), np.float64)
+        padded[: len(rows), : self.dims] = rows
+        return padded
+
+
+def _stages(ks: Sequence[int], unwanted: int) -> list[tuple[int, int, int]]:
+    """Dimensions from and to, and the column of the bound that the distances then face.
+
+    Distances and bounds both grow with k. So a row that is within the bound of some k between two
+    stages is, at the first, within that of the last such k. Bounds grow fastest at small k.
+    """
+    stages, done, depth = [], 0, min(ks[0], _LONGEST_STAGE)
+    while done < ks[-1]:
+        following = depth + min(max(depth // 3, 1), _LONGEST_STAGE)
+        covered = [k for k in ks if depth <= k < following]
+        stages.append((done, depth, covered[-1] - 1 if covered else unwanted))
+        later = [k for k in ks if k >= following]
+        if not later:
+            break
+        done, depth = depth, min(later[0], depth + _LONGEST_STAGE)
+    return stages

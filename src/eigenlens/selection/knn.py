@@ -10,7 +10,8 @@ import numpy as np
 
 from eigenlens.errors import UnusableLabelError
 from eigenlens.fitting.nearest import product_search
-from eigenlens.kernels.compiler import load_seconds, worth_compiling
+from eigenlens.kernels.compiler import worth_assembling
+from eigenlens.kernels.neighbours import GROUP
 from eigenlens.kernels.threads import parallel_map, spans
 from eigenlens.messages import option
 from eigenlens.selection.knn_search import Search, leaf_search, plain_search, tree_order
@@ -125,9 +126,9 @@ class FittedKnn(FittedLearner):
         # Further out, every training row is equally far, and float32 squares would overflow.
         queries = np.clip(in_unit(scores, self._unit), -1e12, 1e12)
         saving = _SECONDS_PER_DISTANCE * len(queries) * len(self.train) * (1 + scores.shape[1] / 50)
-        if len(queries) < _LEAST_QUERIES or not worth_compiling(saving):
+        if len(queries) < _LEAST_QUERIES or not worth_assembling(saving, on_any_cpu=True):
             return self._by_products(queries)
-        search, order = self._by_leaves, tree_order(queries, 16)
+        search, order = self._by_leaves, tree_order(queries, GROUP)
         parts = spans(len(queries), _leaf_depth(self.train))
         nearest = np.empty((len(queries), int(self.neighbours[0])), np.int32)
         nearest[order] = np.concatenate(
@@ -161,13 +162,11 @@ def _sweep_search(
 ) -> tuple[Search, np.ndarray, int]:
     """A search that takes positions in `test`, their best order, and how many at a time."""
     passes = len(ks) * (1 + count / 3) + 2 * ks[-1]
-    saving = _SECONDS_PER_DISTANCE * len(train) * len(test) * passes
-    if USUAL_FOLDS * saving > load_seconds("Numba"):  # no need to wait for the other folds' share
-        saving *= USUAL_FOLDS
-    if worth_compiling(saving):
+    saving = USUAL_FOLDS * _SECONDS_PER_DISTANCE * len(train) * len(test) * passes
+    if worth_assembling(saving, on_any_cpu=True):
         search, order, depth = (
             leaf_search(train, ks, count),
-            tree_order(test, 16),
+            tree_order(test, GROUP),
             _leaf_depth(train),
         )
     elif len(train) > _MOST_PLAIN_ROWS:

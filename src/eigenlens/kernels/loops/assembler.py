@@ -21,9 +21,18 @@ class Assembler(ir.IRBuilder):
     features: tuple[str, ...] = ()  # needed beyond the instruction set, as LLVM names them
 
     def loop(
-        self, start: Any, stop: Any, step: Any, body: Callable[..., Any], *carried: Any
+        self,
+        start: Any,
+        stop: Any,
+        step: Any,
+        body: Callable[..., Any],
+        *carried: Any,
+        until: Callable[..., Any] | None = None,
     ) -> Sequence[Any]:
-        """`for i in range(start, stop, step): carried = body(i, *carried)`; gives `carried`."""
+        """`for i in range(start, stop, step): carried = body(i, *carried)`; gives `carried`.
+
+        It ends early once `until(*carried)` holds.
+        """
         before, firsts = self.block, [_index(start), *carried]
         test, inside, after = (self.append_basic_block() for _ in range(3))
         self.branch(test)
@@ -31,6 +40,10 @@ class Assembler(ir.IRBuilder):
         values = [self.phi(first.type) for first in firsts]
         self.cbranch(self.icmp_signed("<", values[0], _index(stop)), inside, after)
         self.position_at_end(inside)
+        if until is not None:
+            inside = self.append_basic_block()
+            self.cbranch(until(*values[1:]), after, inside)
+            self.position_at_end(inside)
         following = [*(body(*values) or ())]
         following.insert(0, self.add(values[0], _index(step)))
         for value, first, later in zip(values, firsts, following, strict=True):

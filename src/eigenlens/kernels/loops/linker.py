@@ -17,6 +17,27 @@ def machine_code(
     emit: Callable[..., None], constants: tuple[Any, ...], cpu: str, convention: str
 ) -> bytes:
     """The function that `emit` writes, for an x86-64 `cpu` and a calling convention."""
+    module, features = _module(emit, constants, convention)
+    # The loops call nothing, so one object format serves every operating system.
+    machine = binding.Target.from_triple("x86_64-unknown-linux-gnu").create_target_machine(
+        cpu, ",".join(features), opt=2, reloc="pic", codemodel="small"
+    )
+    return _linked(bytearray(machine.emit_object(module)))
+
+
+def compiled_here(emit: Callable[..., None], constants: tuple[Any, ...]) -> tuple[int, object]:
+    """For other processors: the function's address in this process, and what keeps it there."""
+    module = _module(emit, constants, "ccc")[0]
+    machine = binding.Target.from_default_triple().create_target_machine(opt=2, jit=True)
+    engine = binding.create_mcjit_compiler(module, machine)
+    engine.finalize_object()
+    return engine.get_function_address("run"), engine
+
+
+def _module(
+    emit: Callable[..., None], constants: tuple[Any, ...], convention: str
+) -> tuple[binding.ModuleRef, tuple[str, ...]]:
+    """The function, and the CPU features that it needs."""
     arity = emit.__code__.co_argcount - len(constants) - 1
     module = ir.Module()
     function = ir.Function(module, ir.FunctionType(ir.VoidType(), [INDEX] * arity), "run")
@@ -27,11 +48,7 @@ def machine_code(
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     binding.initialize_native_asmparser()
-    # The loops call nothing, so one object format serves every operating system.
-    machine = binding.Target.from_triple("x86_64-unknown-linux-gnu").create_target_machine(
-        cpu, ",".join(assembler.features), opt=2, reloc="pic", codemodel="small"
-    )
-    return _linked(bytearray(machine.emit_object(binding.parse_assembly(str(module)))))
+    return binding.parse_assembly(str(module)), assembler.features
 
 
 def _linked(elf: bytearray) -> bytes:
