@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -29,6 +30,8 @@ def main() -> None:
     except _Signalled as stop:
         say("Stopped.", to_stderr=True)
         os._exit(128 + stop.args[0])  # a worker thread may be deep in LAPACK, which cannot stop
+    finally:
+        gc.freeze()  # or Python searches every module for garbage on its way out
 
 
 def run_command(arguments: list[str]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial, reduce
+from itertools import starmap
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from eigenlens.fitting.decompose import decompose
 from eigenlens.fitting.gappy import GappyTable
 from eigenlens.fitting.imputation import fit_table, open_gaps
 from eigenlens.fitting.settings import Settings
+from eigenlens.kernels.threads import parallel_map
 from eigenlens.sources.base import Resident
 from eigenlens.sources.gaps import has_gaps
 from eigenlens.sources.partitioned import Partitions, Parts, merge_present
@@ -20,6 +22,7 @@ from eigenlens.sources.partitioned import Partitions, Parts, merge_present
 Split = tuple[np.ndarray, np.ndarray]  # training rows, test rows
 
 _SHARED_SCATTER_BYTES = 400e6
+_SIDE_BY_SIDE = (200, 1000)  # columns at which a decomposition is slow, yet uses one core
 
 
 def fold_models(source: Resident, splits: Sequence[Split], settings: Settings) -> Iterator[Model]:
@@ -35,27 +38,26 @@ def fold_models(source: Resident, splits: Sequence[Split], settings: Settings) -
         return
     source.check_finite()  # here, where a bad value's row number is still the caller's
     summaries = _training_moments(source, splits, np.ones(source.n_rows, bool))
-    for fold, ((train, _), moments) in enumerate(zip(splits, summaries, strict=True)):
+
+    def model(fold: int, moments: Moments | None) -> Model:
         if moments is None:
-            yield decompose(source.subset(train), settings)[0]
-            continue
+            return decompose(source.subset(splits[fold][0]), settings)[0]
         others = [test for other, (_, test) in enumerate(splits) if other != fold]
         parts: Parts[Resident] = Parts(partial(map, source.subset, others))
-        yield decompose(Partitions(parts, source.n_features, source.is_float32), settings, moments)[
-            0
-        ]
+        training = Partitions(parts, source.n_features, source.is_float32)
+        return decompose(training, settings, moments)[0]
+
+    if _SIDE_BY_SIDE[0] < source.n_features < _SIDE_BY_SIDE[1] and _is_shared(source, splits):
+        yield from parallel_map(lambda pair: model(*pair), enumerate(summaries))
+    else:
+        yield from starmap(model, enumerate(summaries))
 
 
 def _training_moments(
     source: Resident, splits: Sequence[Split], is_complete: np.ndarray
 ) -> Iterator[Moments | None]:
     """Of each fold's complete training rows. None if there are none, or merging gains nothing."""
-    p = source.n_features
-    is_shared = (
-        2 * p <= source.n_rows
-        and 8 * p**2 * len(splits) < _SHARED_SCATTER_BYTES
-        and _is_partition(splits, source.n_rows)
-    )
+    is_shared = _is_shared(source, splits)
     parts = [
         source.subset(test[is_complete[test]]).moments(full=True) if is_shared else None
         for _, test in splits
@@ -63,6 +65,15 @@ def _training_moments(
     for fold in range(len(splits)):
         # Merging the others, since subtracting this fold from the whole would cancel.
         yield reduce(partial(merge_present, Moments.merge), parts[:fold] + parts[fold + 1 :], None)
+
+
+def _is_shared(source: Resident, splits: Sequence[Split]) -> bool:
+    p = source.n_features
+    return (
+        2 * p <= source.n_rows
+        and 8 * p**2 * len(splits) < _SHARED_SCATTER_BYTES
+        and _is_partition(splits, source.n_rows)
+    )
 
 
 def _is_partition(splits: Sequence[Split], n_rows: int) -> bool:

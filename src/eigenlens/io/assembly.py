@@ -223,7 +223,9 @@ def stacked(blocks: list[Matrix]) -> Matrix:
         return sparse.vstack([sparse.csr_array(block) for block in blocks], format="csr")
     shape = (sum(map(len, blocks)), blocks[0].shape[1])
     dtype = np.result_type(*{block.dtype for block in blocks})
-    values = np.empty(shape, dtype, order="F" if np.isfortran(blocks[0]) else "C")
+    # Bytes are cheap to turn, and as rows they are multiplied and sampled much faster.
+    by_column = np.isfortran(blocks[0]) and dtype.itemsize > 1
+    values = np.empty(shape, dtype, order="F" if by_column else "C")
     stop = len(values)
     while blocks:
         block = blocks.pop()

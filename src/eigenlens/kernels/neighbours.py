@@ -9,6 +9,7 @@ import numpy as np
 from eigenlens.kernels import native
 from eigenlens.kernels.buffers import aligned_zeros
 from eigenlens.kernels.cpu import register_bytes
+from eigenlens.kernels.threads import spans
 
 LEAF = 64
 GROUP = 8  # queries that visit the leaves together
@@ -18,7 +19,7 @@ _LONGEST_STAGE = 8  # dimensions
 
 
 class Leaves:
-    """Training rows of values up to 1 in size, in an `order` that keeps near rows together."""
+    """Training rows of ordinary size, in an `order` that keeps near rows together."""
 
     def __init__(self, train: np.ndarray, order: np.ndarray, ks: Sequence[int], count: int) -> None:
         self.ks, self.count, self.dims = np.array(ks), count, ks[-1]
@@ -27,7 +28,8 @@ class Leaves:
         self.train = self._padded(train, len(train))
         self.rows = np.pad(order, (0, -len(order) % LEAF)).astype(np.int64).reshape(-1, LEAF)
         self.columns = aligned_zeros((len(self.rows), self.dims, LEAF), np.float32)
-        self.columns[:] = train.astype(np.float32)[self.rows].transpose(0, 2, 1)
+        for leaves in spans(len(self.rows), 16):  # in cache
+            self.columns[leaves] = train[self.rows[leaves]].transpose(0, 2, 1)
         self.centres = self.columns.mean(axis=2)
         self.columns[-1, 0, len(order) % LEAF or LEAF :] = _FAR
         self.stages = np.array(_stages(ks, unwanted=self.width - 1), np.int64)

@@ -104,27 +104,6 @@ def where(typing: Any, mask: Any, chosen: Any, other: Any) -> Any:
 
 
 @intrinsic
-def bits(typing: Any, mask: Any) -> Any:
-    """A comparison's lanes as the low bits of an integer."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        packed = builder.bitcast(arguments[0], ir.IntType(mask.lanes))
-        return builder.zext(packed, ir.IntType(64))
-
-    return types.int64(mask), generate
-
-
-@intrinsic
-def lowest_bit(typing: Any, number: Any) -> Any:
-    """The position of the lowest set bit."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.IntType(1)(0))
-
-    return number(number), generate
-
-
-@intrinsic
 def power_of_two(typing: Any, vector: Any) -> Any:
     """2**n, from floats that hold n plus the exponent bias in their lowest bits."""
     width = vector.element.bitwidth

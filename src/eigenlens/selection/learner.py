@@ -13,6 +13,7 @@ Advance = Callable[[float], None]  # told how many more values of k are done, fr
 Setting = Mapping[str, float | str]
 
 USUAL_FOLDS = 5
+_ORDINARY = 1e-5  # scores within this factor of 1 are safe as they are
 NO_CLASS = -1  # the code of a prediction that is none of the classes
 
 
@@ -39,6 +40,8 @@ class Fold:
     def in_plain_units(self, k: int) -> Fold:
         """The first k scores over a power of two: no ratio changes, and no square overflows."""
         unit = min(plain_unit(self.train[:, :k]), plain_unit(self.test[:, :k]))
+        if _ORDINARY < unit < 1 / _ORDINARY and self.train.dtype == np.float64:
+            return replace(self, train=self.train[:, :k], test=self.test[:, :k])
         train, test = (in_unit(part[:, :k], unit) for part in (self.train, self.test))
         return replace(self, train=train, test=test)
 

@@ -16,7 +16,7 @@ from eigenlens.core.results import Confusion, Sweep
 from eigenlens.errors import InputError
 from eigenlens.fitting import Settings, fit
 from eigenlens.fitting.folds import Split, fold_models
-from eigenlens.kernels.threads import parallel_map
+from eigenlens.kernels.threads import parallel_map, thread_count
 from eigenlens.selection.chance import beyond_chance
 from eigenlens.selection.estimators import EstimatorLearner
 from eigenlens.selection.learner import NO_CLASS, Advance, Fold, Learner, Setting, no_progress
@@ -134,7 +134,10 @@ class CrossValidation:
             )
             self._advance(len(ks) * len(numbers) * len(self.learners))
         elif any(learner.fills_cores(*size, len(ks)) for learner in self.learners):
-            results = list(map(run, numbers))
+            # Side by side, one fold's serial work overlaps another's, but each holds its scores.
+            is_light = thread_count() == 2 and not any(each.is_slow for each in self.learners)
+            paired = len(numbers) // 2 * 2 * is_light
+            results = [*parallel_map(run, numbers[:paired]), *map(run, numbers[paired:])]
         else:
             results = parallel_map(run, numbers)
         for candidate, folds in zip(self._candidates, zip(*results, strict=True), strict=True):

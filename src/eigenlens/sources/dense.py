@@ -236,7 +236,7 @@ class DenseSource(Resident):
 
         def fill(blocks: Blocks) -> None:
             for rows, block in blocks:
-                norms[rows] = np.vecdot(block, block)
+                norms[rows] = np.einsum("ij,ij->i", block, block)
 
         scan_rows(self.values, fill, 4, mean, None if (factor == 1).all() else factor)
         return norms

@@ -13,6 +13,7 @@ from eigenlens.core.table import Table
 from eigenlens.errors import InputError
 from eigenlens.fitting.entry import count_by_rule
 from eigenlens.fitting.settings import Components, recall_share
+from eigenlens.kernels.threads import parallel_map
 from eigenlens.messages import Note
 from eigenlens.sources import resident
 
@@ -46,10 +47,15 @@ def counts_by_rule(model: Model, table: Table) -> tuple[dict[str, int], list[Not
         )
         rules = [rule for rule in RULE_TITLES if rule != "cv" or holds_out]
     sample = resident(table.values[stratified_sample(None, table.n_rows, _HOLDOUT_ROWS)])
-    counts = {}
-    for rule in rules:
+
+    def count(rule: str) -> int | None:
         with suppress(InputError):  # Minka's rule is not defined for wide data
-            counts[rule] = count_by_rule(rule, model, sample)
+            return count_by_rule(rule, model, sample)
+        return None
+
+    # Two rules take nearly all the time, and each leaves a core idle for much of it.
+    answers = (parallel_map if "cv" in rules and model.n_features > 200 else map)(count, rules)
+    counts = {rule: k for rule, k in zip(rules, answers, strict=True) if k is not None}
     notes = []
     if counts.get("parallel") == 0 and model.n_features > 1:
         text = "No component stands out from noise: unrelated columns would give as large a first."

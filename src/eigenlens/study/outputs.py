@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +16,12 @@ from eigenlens.core.schema import Schema
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
 from eigenlens.io import atomic_folder, check_outputs, write_frame, write_tables
+from eigenlens.kernels.threads import parallel_map
 from eigenlens.pipeline.findings import Findings
 from eigenlens.pipeline.model_file import save_model
 from eigenlens.screening import cos2
 from eigenlens.study.rows import Rows
+from eigenlens.views.tables import loadings_table, n_written, variance_table
 
 _ALWAYS = (
     *("report.html", "model.safetensors", "scores.csv", "loadings.csv", "variance.csv"),
@@ -46,27 +49,40 @@ def write_folder(
     folder: str | os.PathLike[str],
     figures: str | None,
 ) -> list[Path]:
-    from eigenlens.views.report import render_report
-    from eigenlens.views.tables import loadings_table, n_written, variance_table
-
     check_destination(folder, inputs, figures)
-    fitted, full = findings.fitted, findings.full_model
-    mapped = fitted.with_model(full.truncated(n_written(findings)))
+    fitted = findings.fitted
+    mapped = fitted.with_model(findings.full_model.truncated(n_written(findings)))
+    findings.scores, findings.diagnostics  # noqa: B018 (on every core, before the writers need them)
+
+    def write_report(path: Path) -> None:
+        from eigenlens.views.report import render_report
+
+        path.write_text(render_report(findings), encoding="utf-8")
+
+    scores = (mapped.project(part.table) for part in rows.everything(fitted))
+    writers: dict[str, Callable[[Path], None]] = dict(
+        zip(
+            _ALWAYS,
+            [
+                write_report,
+                partial(save_model, replace(fitted, predictor=None)),
+                partial(write_tables, scores),
+                partial(write_frame, loadings_table(findings)),
+                partial(write_frame, variance_table(findings)),
+                partial(write_tables, _diagnostics(findings, rows)),
+            ],
+            strict=True,
+        )
+    )
+    if submission is not None:
+        writers[_SUBMISSION] = partial(write_tables, [submission])
+    if fitted.predictor is not None and fitted.predictor.can_save:
+        writers[_PREDICTOR] = partial(save_model, fitted)
     with atomic_folder(folder, replaces=(_SUBMISSION, _PREDICTOR, "figures/*")) as stage:
-        written = [stage / name for name in _ALWAYS]
-        report, model, scores, loadings, variance, diagnostics = written
-        report.write_text(render_report(findings), encoding="utf-8")
-        save_model(replace(fitted, predictor=None), model)
-        write_tables((mapped.project(part.table) for part in rows.everything(fitted)), scores)
-        write_frame(loadings_table(findings), loadings)
-        write_frame(variance_table(findings), variance)
-        write_tables(_diagnostics(findings, rows), diagnostics)
-        if submission is not None:
-            written.append(stage / _SUBMISSION)
-            write_tables([submission], written[-1])
-        if fitted.predictor is not None and fitted.predictor.can_save:
-            written.append(stage / _PREDICTOR)
-            save_model(fitted, written[-1])
+        written = [stage / name for name in writers]
+        # A stream can be read by only one writer at a time.
+        run = parallel_map if rows.is_whole else map
+        list(run(lambda path: writers[path.name](path), written))
         if figures:
             from eigenlens.views.figures import write_figures
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eigenlens.core.interpretation.quantiles import f_quantile
 from eigenlens.core.labels import is_continuous, is_known
 
 
@@ -29,8 +30,13 @@ class Relation:
             return np.full(len(self.shares), np.nan)
         return betainc(spare / 2, self.n_terms / 2, 1 - self.shares)
 
-    def beats_chance(self, component: int) -> bool:
-        return bool(self.p_values[component] < 0.01)
+    def beats_chance(self, component: int, level: float) -> bool:
+        """Whether the p-value is below `level`, found without SciPy's slow import."""
+        spare, share = self.n_rows - self.n_terms - 1, self.shares[component]
+        if min(spare, self.n_terms) < 1:
+            return False
+        needed = f_quantile(self.n_terms, spare, 1 - level)
+        return bool(share * spare > needed * (1 - share) * self.n_terms)
 
 
 def relate(scores: np.ndarray, annotation: np.ndarray) -> Relation:

@@ -7,6 +7,7 @@ its own rounding error. A row that passes is measured in float64, with a lane fo
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
@@ -145,20 +146,20 @@ def emit(
         start = [narrow(None)] * size + [narrow([1.0] * 2 * lanes)] * size
         margins = code.loop(0, n_stages, 1, add_stage, *start, until=is_out_of_reach)[size:]
         for i, query in enumerate(members):
-            masks = [
-                code.fcmp_ordered("<=", m, narrow(None)) for m in margins[i * vectors :][:vectors]
-            ]
-            shifted = [code.shl(code.bits(m), INDEX(2 * lanes * j)) for j, m in enumerate(masks)]
-            hits = reduce(code.or_, shifted)
-            code.loop(0, leaf, 1, partial(measure_first, number, query), hits, until=is_zero)
+            own = margins[i * vectors :][:vectors]
+            masks = [code.bits(code.fcmp_ordered("<=", each, narrow(None))) for each in own]
+            shifted = [code.shl(mask, INDEX(2 * lanes * j)) for j, mask in enumerate(masks)]
+            for_each_row(number, reduce(code.or_, shifted), partial(measure, query))
 
-    def is_zero(hits: Any) -> Any:
-        return code.icmp_signed("==", hits, INDEX(0))
+    def for_each_row(number: Any, hits: Any, use: Callable[[Any], None]) -> None:
+        """The rows of a leaf that the bits of `hits` stand for."""
 
-    def measure_first(number: Any, query: Any, _: Any, hits: Any) -> list[Any]:
-        place = code.offset(code.cttz(hits, ir.IntType(1)(1)), number, leaf)
-        measure(query, code.read(code.offset(leaf_rows, place, 8), INDEX))
-        return [code.and_(hits, code.offset(hits, -1))]
+        def use_first(_: Any, left: Any) -> list[Any]:
+            place = code.offset(code.cttz(left, ir.IntType(1)(1)), number, leaf)
+            use(code.read(code.offset(leaf_rows, place, 8), INDEX))
+            return [code.and_(left, code.offset(left, -1))]
+
+        code.loop(0, leaf, 1, use_first, hits, until=partial(code.icmp_signed, "==", INDEX(0)))
 
     def search(number: Any) -> None:
         def visit_next(turn: Any) -> None:

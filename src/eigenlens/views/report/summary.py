@@ -176,7 +176,7 @@ def _annotation(findings: Findings, relations: Mapping[str, Relation], i: int) -
     shares = {
         name: relation.shares[i]
         for name, relation in relations.items()
-        if relation.shares[i] >= NOTABLE_SHARE and relation.p_values[i] < 0.01 / len(relations)
+        if relation.shares[i] >= NOTABLE_SHARE and relation.beats_chance(i, 0.01 / len(relations))
     }
     name = max(shares, key=shares.__getitem__, default=None)
     if name is None:
