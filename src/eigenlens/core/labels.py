@@ -35,6 +35,8 @@ def typed(column: np.ndarray) -> np.ndarray:
         kinds = set(map(type, column.tolist()))
         if all(issubclass(kind, bool | np.bool_) for kind in kinds):
             return column.astype(bool)
+        if str in kinds and kinds <= {str, type(None)}:
+            return column
         if bool not in kinds and all(issubclass(kind, Real | None) for kind in kinds):
             column = np.array([np.nan if cell is None else cell for cell in column.tolist()])
     if column.dtype.kind == "b":

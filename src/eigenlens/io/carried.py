@@ -10,6 +10,8 @@ from eigenlens.core.labels import is_known
 
 
 def as_text(column: np.ndarray, missing: str | None = None) -> np.ndarray:
+    if missing is None and column.dtype.kind == "O":
+        return column
     known = is_known(column)
     text = np.full(len(column), missing, dtype=object)
     if column.dtype.kind == "O":

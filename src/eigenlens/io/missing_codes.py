@@ -135,7 +135,7 @@ def suspect_extremes(table: Table) -> Extremes | None:
     if not may_hold_codes(table):
         return None
     numbers = [values] if labels is None or labels.dtype.kind not in "if" else [values, labels]
-    if all(map(_is_ordinary, numbers)):
+    if _is_ordinary(values[:64]) and all(map(_is_ordinary, numbers)):
         return None
     extremes = Extremes.of(table)
     return extremes if extremes.is_suspect() else None

@@ -8,15 +8,29 @@ from collections.abc import Sequence
 import numpy as np
 
 from eigenlens.core.arrays import Matrix
+from eigenlens.core.memory import fits
 from eigenlens.kernels.forks import holding_off_forks
 from eigenlens.sources.base import Place, Resident
 from eigenlens.sources.dense import DenseSource
 from eigenlens.sources.device import DeviceSource
 
+_MANY_ENTRIES = 1_000_000
+
 
 def is_sparse(values: Matrix) -> bool:
     sparse = sys.modules.get("scipy.sparse")
     return sparse is not None and sparse.issparse(values)
+
+
+def _is_nearly_dense(values: Matrix) -> bool:
+    """Whether the dense form, whose products are much faster, takes at most twice the memory."""
+    size = values.dtype.itemsize
+    dense_bytes = values.shape[0] * values.shape[1] * size
+    return (
+        values.nnz > _MANY_ENTRIES
+        and dense_bytes <= 2 * values.nnz * (size + 4)
+        and fits(3.0 * dense_bytes)
+    )
 
 
 def resident(
@@ -30,6 +44,8 @@ def resident(
     place = Place(names, first_row, part)
     if isinstance(values, np.ndarray):
         return DenseSource(values, weights, place)
+    if is_sparse(values) and _is_nearly_dense(values):
+        return DenseSource(values.toarray(), weights, place)
     if is_sparse(values):
         with holding_off_forks():
             from eigenlens.sources.sparse import SparseSource

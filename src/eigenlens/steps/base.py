@@ -98,7 +98,10 @@ def with_cells(table: Table, change: Callable[[np.ndarray], np.ndarray]) -> Tabl
 
 def row_sums(values: Matrix) -> np.ndarray:
     if is_sparse(values):
-        return np.asarray(values.astype(np.float64, copy=False).sum(axis=1)).ravel()
+        filled = np.flatnonzero(np.diff(values.indptr))
+        sums = np.zeros(values.shape[0])
+        sums[filled] = np.add.reduceat(values.data, values.indptr[filled], dtype=np.float64)
+        return sums
     return np.asarray(np.nansum(values, axis=1, dtype=np.float64))
 
 

@@ -100,7 +100,8 @@ class Encode(Step):
 
 
 def _levels(columns: tuple[str, ...], block: Table) -> list[set[str | None]]:
-    coded = (encode_classes(block.annotations[column]) for column in columns)
+    distinct_cells = (set(block.annotations[column].tolist()) for column in columns)
+    coded = (encode_classes(np.array(list(cells), object)) for cells in distinct_cells)
     return [{*names, *[None] * bool((codes < 0).any())} for names, codes in coded]
 
 

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from eigenlens.core.moments import Moments
 from eigenlens.core.table import Table
 from eigenlens.errors import InputError
+from eigenlens.kernels.threads import parallel_map
 from eigenlens.sources import is_sparse, resident
 from eigenlens.sources.gaps import has_gaps
 from eigenlens.sources.partitioned import Parts
-from eigenlens.steps.base import Step
+from eigenlens.steps.base import Step, with_cells
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,12 @@ class Top(Step):
 
 def _moments(block: Table) -> Moments | None:
     values = block.values
+    if is_sparse(values) and not has_gaps(values):
+        # Sums about 0 are ample for a ranking, and spare the copies that an exact scan makes.
+        squares = with_cells(block, partial(np.square, dtype=np.float64)).values
+        ones, zero = np.ones(block.n_rows), np.zeros(values.shape[1])
+        sums = parallel_map(lambda matrix: ones @ matrix, [values, squares])
+        return Moments.from_products(block.n_rows, block.n_rows, zero, zero + 1, *sums)
     if not is_sparse(values) and has_gaps(values):  # a gap at its column's mean adds no variance
         gaps = np.isnan(values)
         means = np.nansum(values, axis=0) / np.maximum((~gaps).sum(axis=0), 1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
@@ -58,16 +59,16 @@ def relate(scores: np.ndarray, annotation: np.ndarray) -> Relation:
 
 def encode_classes(labels: np.ndarray) -> tuple[list[str], np.ndarray]:
     """The classes' names in reading order, and each row's position among them (-1: unknown)."""
-    known = is_known(labels)
-    codes = np.full(len(labels), -1)
     if labels.dtype.kind in "fiub":
+        known, codes = is_known(labels), np.full(len(labels), -1)
         classes, codes[known] = np.unique(labels[known], return_inverse=True)
         return [_class_name(value) for value in classes], codes
-    texts = list(map(str, labels[known].tolist()))
-    names = sorted(set(texts), key=_reading_order)
+    cells = labels.tolist()
+    texts = {cell: str(cell) for cell in set(cells) if cell is not None and cell == cell}
+    names = sorted(set(texts.values()), key=_reading_order)
     places = dict(zip(names, range(len(names)), strict=True))
-    codes[known] = np.fromiter(map(places.__getitem__, texts), int, len(texts))
-    return names, codes
+    code_of = {cell: places[text] for cell, text in texts.items()}.get
+    return names, np.fromiter(map(code_of, cells, repeat(-1)), int, len(cells))
 
 
 def _class_name(value: object) -> str:
