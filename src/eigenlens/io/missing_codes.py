@@ -12,6 +12,7 @@ import numpy as np
 from eigenlens.core.arrays import Matrix
 from eigenlens.core.schema import MissingCode
 from eigenlens.core.table import Table
+from eigenlens.kernels.threads import parallel_map
 from eigenlens.messages import Note, option
 
 _HUGE = 1e20  # netCDF's and GDAL's fill values lie beyond, and no measurement repeats there
@@ -35,6 +36,7 @@ def _in_both_precisions(codes: set[float]) -> set[float]:
 _IS_SURE = _in_both_precisions(_SURE)
 _CANDIDATES = np.array(sorted(_in_both_precisions(_SURE | _SHORT | _ROUND)))
 _ORDINARY = (-7, 77)  # no candidate lies between
+_LARGE_BLOCK = 500_000  # cells
 _WIDTH_OF_PIXELS = 256  # so many columns of bytes are images or genotypes
 
 
@@ -53,10 +55,7 @@ class Extremes:
         if table.labels is not None:
             numbers = table.labels if table.labels.dtype.kind in "if" else np.zeros(table.n_rows)
             parts.append(numbers[:, None])
-        low, high = (
-            np.concatenate([end.reduce(part) for part in parts], dtype=np.float64)
-            for end in (np.fmin, np.fmax)
-        )
+        low, high = np.hstack([_column_ends(part) for part in parts])
         counts: Counter[tuple[float, int]] = Counter()
         for i in np.flatnonzero(_is_candidate(low) | _is_candidate(high)).tolist():
             column = parts[0][:, i] if i < len(table.features) else parts[1][:, 0]
@@ -112,6 +111,13 @@ class Extremes:
         # Among thousands of columns of counts, a few end in 99 by chance.
         is_no_chance = (is_sure and code < 0) or max(far, default=0) > 2
         return sum(far) >= 2 and (is_no_chance or len(far) >= len(self.low) / 50)
+
+
+def _column_ends(values: np.ndarray) -> np.ndarray:
+    """Each column's least and greatest value."""
+    if values.size < _LARGE_BLOCK:
+        return np.array([np.fmin.reduce(values), np.fmax.reduce(values)], np.float64)
+    return np.array(parallel_map(lambda end: end.reduce(values), (np.fmin, np.fmax)), np.float64)
 
 
 def _is_far(code: float, low: float, high: float, is_sure: bool) -> bool:
