@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 from eigenlens import sweep
 from eigenlens.fitting.nearest import product_search
+from eigenlens.kernels import native
 from eigenlens.selection.knn_search import leaf_search, plain_search
 
 
@@ -25,7 +28,7 @@ def pipeline_scores(X, y, ks, estimator, **options):
     st.sampled_from(["normal", "tied", "graded"]),
     st.integers(0, 1000),
 )
-def test_every_search_find_the_nearest_rows(n, dims, count, kind, seed):
+def test_every_search_finds_the_nearest_rows(n, dims, count, kind, seed):
     random = np.random.default_rng(seed)
     points = random.normal(size=(n + 37, dims)) / 8
     if kind == "tied":
@@ -39,6 +42,15 @@ def test_every_search_find_the_nearest_rows(n, dims, count, kind, seed):
     for search in (plain_search, leaf_search):
         np.testing.assert_array_equal(search(train, ks, count)(queries), expected)
     np.testing.assert_array_equal(product_search(train, count)(queries), expected[:, -1])
+
+
+def test_the_search_loop_runs_on_a_processor_without_cached_code(monkeypatch):
+    monkeypatch.setattr(native, "instruction_set", lambda: None)
+    for cached in ("_load", "_function"):
+        monkeypatch.setattr(native, cached, cache(getattr(native, cached).__wrapped__))
+    train, queries = np.split(np.random.default_rng(0).normal(size=(340, 9)) / 8, [300])
+    expected = np.argsort(((queries[:, None] - train) ** 2).sum(axis=2), axis=1)[:, :3]
+    np.testing.assert_array_equal(leaf_search(train, [2, 9], 3)(queries)[:, 1], expected)
 
 
 @pytest.mark.parametrize("n", [120, 2500])
