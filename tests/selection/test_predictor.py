@@ -90,7 +90,9 @@ def test_a_saved_regressor_answers_as_scikit_learn(classifier, reference):
 def test_both_searches_of_a_fitted_knn_agree(monkeypatch):
     rows, answers = np.round(X), []  # full of ties
     for compiles in (False, True):
-        monkeypatch.setattr("eigenlens.selection.knn.worth_compiling", lambda _, c=compiles: c)
+        monkeypatch.setattr(
+            "eigenlens.selection.knn.worth_assembling", lambda _, on_any_cpu, c=compiles: c
+        )
         predictor = train_predictor(rows[:1000], MEASURED[:1000], Validation("knn"), None, print)
         answers.append(predictor.predict(rows[1000:]))
     np.testing.assert_array_equal(*answers)

@@ -30,6 +30,7 @@ from eigenlens.selection.learner import (
 
 DEFAULT_NEIGHBOURS = 5
 _SECONDS_PER_DISTANCE = 1e-9  # for each pass that NumPy makes over it
+_SECONDS_PER_TREE = 5e-4  # for the smallest one
 _MOST_PLAIN_ROWS = 5000
 _LEAST_QUERIES = 64  # fewer do not repay building a tree
 
@@ -162,8 +163,8 @@ def _sweep_search(
 ) -> tuple[Search, np.ndarray, int]:
     """A search that takes positions in `test`, their best order, and how many at a time."""
     passes = len(ks) * (1 + count / 3) + 2 * ks[-1]
-    saving = USUAL_FOLDS * _SECONDS_PER_DISTANCE * len(train) * len(test) * passes
-    if worth_assembling(saving, on_any_cpu=True):
+    saving = _SECONDS_PER_DISTANCE * len(train) * len(test) * passes - _SECONDS_PER_TREE
+    if worth_assembling(USUAL_FOLDS * saving, on_any_cpu=True):
         search, order, depth = (
             leaf_search(train, ks, count),
             tree_order(test, GROUP),
