@@ -110,7 +110,10 @@ def predict_case(classifier):
 
 def analyze_case(first_run):
     train, test = kaggle_files()
-    env = {**os.environ, "NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=scratch())} if first_run else None
+    empty = {
+        name: tempfile.mkdtemp(dir=scratch()) for name in ("NUMBA_CACHE_DIR", "EIGENLENS_CACHE")
+    }
+    env = {**os.environ, **empty} if first_run else None
     return Case(
         command("analyze", train, "--test", test, "-o", scratch() / "out", env=env), cold=first_run
     )
