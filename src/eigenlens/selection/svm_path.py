@@ -37,7 +37,8 @@ class OneAgainstOne:
     def reset(self) -> None:
         self.against = np.zeros((len(self.codes), len(self.costs)))
         self.biases = np.zeros((len(self.costs), len(self.costs)))
-        self._pairs: dict[tuple[int, int], PairSvm] = {}
+        # Each SVM, and the flat positions of its weights in `against`.
+        self._pairs: dict[tuple[int, int], tuple[PairSvm, np.ndarray]] = {}
 
     def solve(self, kernel_rows: np.ndarray) -> None:
         rows = TrainingRows(kernel_rows)
@@ -48,17 +49,18 @@ class OneAgainstOne:
         if (first, second) not in self._pairs:
             members = np.flatnonzero((self.codes == first) | (self.codes == second))
             codes = self.codes[members]
-            self._pairs[first, second] = PairSvm(members, codes == first, self.costs[codes])
-        pair = self._pairs[first, second]
-        cells = pair.members, np.where(pair.labels > 0, second, first)
-        pair.weights = self.against[cells]
+            cells = members * len(self.costs) + np.where(codes == first, second, first)
+            self._pairs[first, second] = PairSvm(members, codes == first, self.costs[codes]), cells
+        pair, cells = self._pairs[first, second]
+        pair.weights = self.against.take(cells)
         try:
             space = self._spare.pop()
         except IndexError:
             space = Workspace()
         pair.solve(rows, self.tolerance, space)
         self._spare.append(space)
-        self.against[cells], self.biases[first, second] = pair.weights, pair.bias
+        self.against.put(cells, pair.weights)
+        self.biases[first, second] = pair.bias
 
     def _solve_small(self, kernel_rows: np.ndarray) -> list[tuple[int, int]]:
         """Returns the pairs that need more precision. A class's own kernel serves all its pairs."""
