@@ -165,3 +165,12 @@ def test_a_cpu_quota_limits_the_threads(monkeypatch):
     monkeypatch.setattr("joblib.cpu_count", lambda: 1)
     monkeypatch.setattr(threads, "_cpu_quota", threads._cpu_quota.__wrapped__)
     assert threads.shares(10**6, 1) == [slice(0, 10**6)]
+
+
+@pytest.mark.parametrize("module", ["scipy.sparse", "pandas"])
+def test_a_module_that_another_thread_is_importing_does_no_harm(monkeypatch, module):
+    from eigenlens.sources import is_sparse
+    from eigenlens.sources.inputs import is_pandas
+
+    monkeypatch.setitem(sys.modules, module, type(sys)(module))
+    assert not is_sparse([[1.0]]) and not is_pandas([[1.0]])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from types import ModuleType
 from typing import Any, TypeAlias
 
@@ -12,6 +13,12 @@ from eigenlens.kernels.forks import holding_off_forks
 # These libraries share no type, and most of them are imported only when they are met.
 Matrix: TypeAlias = Any  # a 2-D NumPy, SciPy sparse or Array API array
 Data: TypeAlias = Any  # whatever a user passes as a table or a column: an array, a frame or a path
+
+
+def is_instance(data: Data, module: str, *classes: str) -> bool:
+    """`isinstance`, without importing the module, which another thread may have half imported."""
+    loaded = sys.modules.get(module)
+    return any(isinstance(data, getattr(loaded, name, ())) for name in classes)
 
 
 def is_device_array(data: Data) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from eigenlens.core.arguments import host_matrix, whole_number
-from eigenlens.core.arrays import Data, Matrix
+from eigenlens.core.arrays import Data, Matrix, is_instance
 from eigenlens.core.interpretation import quality
 from eigenlens.core.interpretation.annotations import relate
 from eigenlens.core.interpretation.limits import check_confidence
@@ -256,8 +255,7 @@ def _named(values: np.ndarray, prefix: str) -> dict[str, np.ndarray]:
 
 
 def _pandas_index(X: Data) -> pd.Index | None:
-    pandas = sys.modules.get("pandas")
-    return X.index if pandas and isinstance(X, pandas.DataFrame) else None
+    return X.index if is_instance(X, "pandas", "DataFrame") else None
 
 
 def _columns_of(annotations: Data) -> dict[str, Data]:

@@ -54,7 +54,7 @@ def _libraries() -> Iterator[list[Any]]:
     """The loaded BLAS libraries, for this thread alone to read and set."""
     with holding_off_forks(), _lock:
         # SciPy brings a BLAS of its own, which a controller made earlier would not know.
-        yield _controller("scipy.linalg" in sys.modules).lib_controllers
+        yield _controller(hasattr(sys.modules.get("scipy.linalg"), "eigh")).lib_controllers
 
 
 def _set_counts(counts: list[tuple[Any, int]]) -> None:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 
 import numpy as np
 
-from eigenlens.core.arrays import Matrix
+from eigenlens.core.arrays import Matrix, is_instance
 from eigenlens.core.memory import fits
 from eigenlens.kernels.forks import holding_off_forks
 from eigenlens.sources.base import Place, Resident
@@ -18,8 +17,7 @@ _MANY_ENTRIES = 1_000_000
 
 
 def is_sparse(values: Matrix) -> bool:
-    sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and sparse.issparse(values)
+    return is_instance(values, "scipy.sparse", "sparray", "spmatrix")
 
 
 def _is_nearly_dense(values: Matrix) -> bool:

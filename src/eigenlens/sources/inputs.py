@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -12,6 +11,7 @@ from eigenlens.core.arrays import (
     Matrix,
     has_float64,
     is_device_array,
+    is_instance,
     is_sparse_tensor,
     namespace,
     on_host,
@@ -28,8 +28,7 @@ def is_dask(data: Data) -> bool:
 
 
 def is_pandas(data: Data) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(data, pandas.DataFrame)
+    return is_instance(data, "pandas", "DataFrame")
 
 
 def is_anndata(data: Data) -> bool:
@@ -150,9 +149,10 @@ def _frame_values(frame: Data) -> np.ndarray:
     with holding_off_forks():
         import narwhals
 
-    arrow = sys.modules.get("pyarrow")
-    if arrow is not None and isinstance(frame, arrow.RecordBatch):
-        frame = arrow.table(frame)
+    if is_instance(frame, "pyarrow", "RecordBatch"):
+        import pyarrow
+
+        frame = pyarrow.table(frame)
     table = narwhals.from_native(frame)
     if isinstance(table, narwhals.LazyFrame):
         table = table.collect()
