@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from eigenlens.core.arguments import host_matrix, whole_number
-from eigenlens.core.arrays import Data, Matrix, is_instance
+from eigenlens.core.arrays import Data, Matrix
 from eigenlens.core.interpretation import quality
 from eigenlens.core.interpretation.annotations import relate
 from eigenlens.core.interpretation.limits import check_confidence
@@ -27,6 +27,7 @@ from eigenlens.screening.outliers import (
     outlier_terms,
 )
 from eigenlens.screening.residuals import dense_rows
+from eigenlens.sources.inputs import is_pandas
 from eigenlens.sources.scoring import transform
 
 if TYPE_CHECKING:
@@ -255,7 +256,7 @@ def _named(values: np.ndarray, prefix: str) -> dict[str, np.ndarray]:
 
 
 def _pandas_index(X: Data) -> pd.Index | None:
-    return X.index if is_instance(X, "pandas", "DataFrame") else None
+    return X.index if is_pandas(X) else None
 
 
 def _columns_of(annotations: Data) -> dict[str, Data]:
